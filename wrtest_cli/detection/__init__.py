@@ -1,0 +1,1 @@
+"""The model and its rule: from rows to scores, decisions and alarms."""

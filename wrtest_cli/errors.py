@@ -1,0 +1,21 @@
+"""Failures that a user can act on. Each message names the cause and the remedy."""
+
+
+class WrtestError(Exception):
+    """Base of every expected failure."""
+
+
+class InputError(WrtestError):
+    """Bad usage or bad input."""
+
+
+class OutputError(WrtestError):
+    """A file could not be written, or is locked."""
+
+
+class NoResultError(WrtestError):
+    """The input is sound, but no detector or threshold meets the request."""
+
+
+class NotSeparableError(NoResultError):
+    """No detector beats a constant one at these radii and weights."""

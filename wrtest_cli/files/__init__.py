@@ -1,0 +1,1 @@
+"""Everything that touches a path: tables, the artifact, CUSUM state and atomic writes."""

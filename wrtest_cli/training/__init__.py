@@ -1,0 +1,1 @@
+"""From rows to a model: folds, the choice of radius and guide, thresholds and evaluation."""
