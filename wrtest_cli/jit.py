@@ -1,6 +1,6 @@
 """Compile kernels with numba, and keep the machine code somewhere that the next run will find it.
 
-numba's cache misses edits to callees in other files, so a kernel calls only kernels of its own module.
+numba's cache misses edits to a callee or constant in another file: after such an edit, run `make clean`.
 """
 
 import os
@@ -11,6 +11,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+
+from wrtest_cli.progress import compile_listeners
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -30,6 +33,18 @@ def kernel(function: Function) -> Function:
 def subkernel(function: Function) -> Function:
     """A compiled function that only kernels call. It is cached as part of them."""
     return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: object) -> None:
+        while compile_listeners:
+            compile_listeners.pop()()
+
+    def on_end(self, _: object) -> None:
+        """Listeners hear only that compiling has begun."""
+
+
+event.register("numba:compile", _CompileNotice())
 
 
 def _private_temporary_folder() -> str:

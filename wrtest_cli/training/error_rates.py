@@ -1,0 +1,56 @@
+"""Measured error rates, with intervals that allow for rows which resemble their neighbours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wrtest_cli.arrays import Flags
+from wrtest_cli.detection.detector import decide
+from wrtest_cli.detection.model import Model
+from wrtest_cli.detection.scaling import tamed
+from wrtest_cli.training.dependence import correlation_time, row_memory, wilson_interval
+
+_MEMORY_COLUMNS = 200
+
+
+@dataclass(frozen=True)
+class Rate:
+    share: float
+    interval: tuple[float, float]
+    count: int
+
+
+@dataclass(frozen=True)
+class HeldOutError:
+    by_hypothesis: list[Rate | None]  # None for a sample too small to fold
+    balanced: Rate | None
+
+    @property
+    def distinguishable(self) -> bool | None:
+        """Whether the whole interval lies below the error of guessing."""
+        return self.balanced.interval[1] < 1 - 1 / len(self.by_hypothesis) if self.balanced else None
+
+
+def measured_rate(events: Flags, least_memory: float = 1.0) -> Rate:
+    memory = max(least_memory, correlation_time(events.astype(float)))
+    share = float(events.mean())
+    return Rate(share, wilson_interval(share, max(len(events) / memory, 1.0)), len(events))
+
+
+def held_out_error(model: Model) -> HeldOutError:
+    rates: list[Rate | None] = []
+    for index, (hypothesis, scores) in enumerate(zip(model.hypotheses, model.held_out, strict=True)):
+        if not len(scores):
+            rates.append(None)
+            continue
+        memory = row_memory(tamed([hypothesis.rows[:, :_MEMORY_COLUMNS]])[0])
+        rates.append(measured_rate(decide(scores.pairs, scores.hypotheses) != index, memory / 2))
+    known = [rate for rate in rates if rate]
+    return HeldOutError(rates, _mean_rate(known) if len(known) == len(rates) else None)
+
+
+def _mean_rate(rates: list[Rate]) -> Rate:
+    """The intervals' arms add in quadrature (Newcombe's method)."""
+    mean = float(np.mean([rate.share for rate in rates]))
+    below, above = np.linalg.norm([np.subtract(rate.interval, rate.share) for rate in rates], axis=0) / len(rates)
+    return Rate(mean, (mean - float(below), mean + float(above)), sum(rate.count for rate in rates))

@@ -1,0 +1,102 @@
+"""Blend the candidates by their held-out agreement with the labels. See "The guide" in docs/method.md."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wrtest_cli.arrays import Flags, Floats, evenly_spaced
+from wrtest_cli.detection.guide import Guide
+from wrtest_cli.parallel import imap
+from wrtest_cli.progress import Progress
+from wrtest_cli.training.folds import DEFAULT_FOLDS, contiguous_folds
+from wrtest_cli.training.ridge import CANDIDATES, MOST_ROWS, Regressions, balanced_weights, fit_regressions
+
+Subset = tuple[Flags, ...]  # the rows of each of two samples
+
+_SHARPNESS = 5.0  # how strongly the blend favours the best candidate, for each √row
+_LEAST_SHARE = 0.02
+_LEAST_SLOPE = 0.05
+
+
+def fit_guides(samples: Sequence[Floats], gaps: Sequence[int], subsets: Sequence[Subset], progress: Progress) -> list[Guide]:
+    """A guide for each subset of the rows, which has seen no other row.
+
+    Every subset is cross-validated on the same five blocks. With five outer folds, most fits then serve twice.
+    """
+    blocks = contiguous_folds([len(rows) for rows in samples], gaps, DEFAULT_FOLDS)
+    trials = [
+        [(train, _both(subset, block.held)) for block in blocks if all(map(np.any, train := _both(subset, block.train)))]
+        for subset in subsets
+    ]
+    needed = {_key(subset): subset for subset in [*subsets, *(train for trial in trials for train, _ in trial)]}
+    held_by_fit: dict[bytes, list[Subset]] = {key: [] for key in needed}
+    for train, held in (step for trial in trials for step in trial):
+        held_by_fit[_key(train)].append(held)
+
+    def fit_and_predict(key: bytes) -> tuple[Regressions | None, dict[bytes, list[Floats]]]:
+        fitted = fit_regressions(*_rows(samples, needed[key]))
+        most = MOST_ROWS // 2
+        predictions = {
+            _key(held): [fitted.predict(rows[evenly_spaced(len(rows), most)]) for rows in _rows(samples, held)]
+            for held in held_by_fit[key]
+        }
+        return fitted if key in map(_key, subsets) else None, predictions
+
+    results = {}
+    for key, result in zip(needed, imap(fit_and_predict, needed), strict=True):
+        results[key] = result
+        progress("Fitting the guide", len(results) / len(needed))
+    guides = []
+    for subset, trial in zip(subsets, trials, strict=True):
+        fitted = results[_key(subset)][0]
+        assert fitted is not None
+        predictions = [results[_key(train)][1][_key(held)] for train, held in trial]
+        by_sample = [np.vstack(side) for side in zip(*predictions, strict=True)]
+        if by_sample and all(map(len, by_sample)):
+            guides.append(_blend(fitted, *by_sample))
+        else:  # too few rows to choose by: the most cautious candidate alone
+            cautious = np.arange(len(CANDIDATES)) == 0
+            guides.append(_blend(fitted, *(fitted.predict(rows[:MOST_ROWS]) * cautious for rows in _rows(samples, subset))))
+    return guides
+
+
+def _both(first: Subset, second: Subset) -> Subset:
+    return tuple(a & b for a, b in zip(first, second, strict=True))
+
+
+def _key(subset: Subset) -> bytes:
+    return np.packbits(np.concatenate(subset)).tobytes()
+
+
+def _rows(samples: Sequence[Floats], subset: Subset) -> list[Floats]:
+    return [rows[chosen] for rows, chosen in zip(samples, subset, strict=True)]
+
+
+def _blend(fitted: Regressions, first: Floats, second: Floats) -> Guide:
+    """Held-out predictions lean towards the larger sample, so each is first centred between the two samples' means."""
+    signed, predictions = balanced_weights(len(first), len(second)), np.vstack([first, second])
+    mass = np.abs(signed)
+    centres = mass @ predictions
+    spreads = np.sqrt(mass @ (predictions - centres) ** 2)
+    informative = spreads > 1e-9
+    spreads[~informative] = np.inf
+    agreement = np.maximum(signed @ predictions / spreads, 0)
+    evidence = -np.log1p(-0.999 * agreement**2) / 2 * _SHARPNESS / np.sqrt(mass @ mass)
+    shares = np.exp(evidence - evidence.max()) * informative
+    shares *= shares > _LEAST_SHARE * shares.max()
+    shares /= spreads * max(shares.sum(), 1e-300)
+    slope, offset = _log_ratio_scale((predictions - centres) @ shares, signed)
+    return fitted.blended(slope * shares, offset - slope * float(centres @ shares))
+
+
+def _log_ratio_scale(scores: Floats, signed: Floats) -> tuple[float, float]:
+    """Platt scaling: a logistic regression on the one score, with labels softened by one row's worth."""
+    mass = np.abs(signed)
+    rows = 1 / (mass @ mass)
+    design, target = np.column_stack([scores, np.ones(len(scores))]), 0.5 + np.sign(signed) * rows / (2 * rows + 8)
+    fit, prior = np.zeros(2), np.array([0.05, 1.0]) / rows
+    for _ in range(15):
+        chance = 0.5 + 0.5 * np.tanh(design @ fit / 2)
+        curvature = (design.T * (mass * chance * (1 - chance))) @ design + np.diag(prior)
+        fit += np.linalg.solve(curvature, design.T @ (mass * (target - chance)) - prior * fit)
+    return (float(fit[0]), float(fit[1])) if fit[0] > _LEAST_SLOPE else (_LEAST_SLOPE, 0.0)
