@@ -11,6 +11,7 @@ from wrtest_cli.detection.scaling import tamed
 from wrtest_cli.training.dependence import correlation_time, row_memory, wilson_interval
 
 _MEMORY_COLUMNS = 200
+_SHARED_TRAINING = 1.8  # folds train on each other's rows, so their errors vary more than independent ones would
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ class HeldOutError:
         return self.balanced.interval[1] < 1 - 1 / len(self.by_hypothesis) if self.balanced else None
 
 
-def measured_rate(events: Flags, least_memory: float = 1.0) -> Rate:
-    memory = max(least_memory, correlation_time(events.astype(float)))
+def measured_rate(events: Flags, least_memory: float = 1.0, inflation: float = 1.0) -> Rate:
+    memory = inflation * max(least_memory, correlation_time(events.astype(float)))
     share = float(events.mean())
     return Rate(share, wilson_interval(share, max(len(events) / memory, 1.0)), len(events))
 
@@ -44,7 +45,7 @@ def held_out_error(model: Model) -> HeldOutError:
             rates.append(None)
             continue
         memory = row_memory(tamed([hypothesis.rows[:, :_MEMORY_COLUMNS]])[0])
-        rates.append(measured_rate(decide(scores.pairs, scores.hypotheses) != index, memory / 2))
+        rates.append(measured_rate(decide(scores.pairs, scores.hypotheses) != index, 0.6 * memory, _SHARED_TRAINING))
     known = [rate for rate in rates if rate]
     return HeldOutError(rates, _mean_rate(known) if len(known) == len(rates) else None)
 

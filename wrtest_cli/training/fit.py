@@ -70,7 +70,7 @@ class Trainer:
         scored = [scores for scores in self.ladder_scores if scores]
         if not scored or not all(map(len, scored[0])):
             return len(self.ladder) // 2
-        return favoured_rung(scored, self.options.weights)
+        return favoured_rung(scored, self.options)
 
     def held_out(self, rungs: Sequence[Radii]) -> list[HeldOut | None]:
         if not self._folds:

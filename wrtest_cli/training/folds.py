@@ -11,6 +11,7 @@ from wrtest_cli.training.dependence import row_memory
 
 DEFAULT_FOLDS = 5
 LEAST_ROWS = 3  # a smaller sample stays whole in every fold's training rows
+_SCARCE_ROWS = 128  # with so few, losing a whole fold overstates the error, so each is held out in two halves
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ def fold_gaps(samples: Sequence[Floats], lags: int) -> list[int]:
 
 
 def contiguous_folds(sizes: Sequence[int], gaps: Sequence[int], count: int) -> list[Fold]:
+    if sum(sizes) <= _SCARCE_ROWS and count <= DEFAULT_FOLDS:
+        count *= 2
     by_sample = [_split(size, gap, count) for size, gap in zip(sizes, gaps, strict=True)]
     folds = [Fold(tuple(split[k][0] for split in by_sample), tuple(split[k][1] for split in by_sample)) for k in range(count)]
     return [fold for fold in folds if any(held.any() for held in fold.held)]

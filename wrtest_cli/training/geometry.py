@@ -46,12 +46,13 @@ def fit_geometry(samples: Sequence[Floats], options: FitOptions) -> Geometry:
 
 
 def _novel_distance(samples: list[Floats], norm: str) -> float:
-    """A multiple of the widest spacing between a sample's points. Few points show little of the tails, so it is larger."""
+    """A multiple of the widest spacing between a sample's points, plus a few standard deviations of one column."""
     distinct = [rows[distinct_rows(rows)[0]] for rows in samples]
-    groups = [points for points in distinct if len(points) > 1] or [np.vstack(distinct)]
-    widths = []
-    for points in groups:
+    multiple = 2 + 10 / np.sqrt(sum(map(len, distinct)))  # few points show little of the tails
+    distances = []
+    for points in [points for points in distinct if len(points) > 1] or [np.vstack(distinct)]:
         spacing = -prepare_search(points, points, norm).best(np.zeros(len(points)), 1.0, count=2).gain[:, 1]
-        radius = float(np.mean(lengths(points - points.mean(axis=0), norm)))
-        widths.append(max(float(np.quantile(spacing, 0.998)), radius))
-    return max(widths) * (2 + 10 / float(np.sqrt(sum(map(len, distinct)))))
+        radius = np.mean(lengths(points - points.mean(axis=0), norm))
+        width = max(np.quantile(spacing, 0.998), radius) if radius else 0.0
+        distances.append(multiple * width + 3 * np.sqrt(points.var(axis=0).mean()))
+    return float(max(distances))

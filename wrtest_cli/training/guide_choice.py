@@ -6,14 +6,17 @@ import numpy as np
 
 from wrtest_cli.arrays import Flags, Floats, evenly_spaced
 from wrtest_cli.detection.guide import Guide
+from wrtest_cli.detection.similarity import LINEAR, WIDE
 from wrtest_cli.parallel import imap
 from wrtest_cli.progress import Progress
 from wrtest_cli.training.folds import DEFAULT_FOLDS, contiguous_folds
 from wrtest_cli.training.ridge import CANDIDATES, MOST_ROWS, Regressions, balanced_weights, fit_regressions
+from wrtest_cli.training.views import PLAIN
 
 Subset = tuple[Flags, ...]  # the rows of each of two samples
 
 _SHARPNESS = 5.0  # how strongly the blend favours the best candidate, for each √row
+_HEAD_START = np.array([0.5 * (kind == LINEAR or (view, kind) == (PLAIN, WIDE)) for view, kind, _ in CANDIDATES])
 _LEAST_SHARE = 0.02
 _LEAST_SLOPE = 0.05
 
@@ -21,7 +24,7 @@ _LEAST_SLOPE = 0.05
 def fit_guides(samples: Sequence[Floats], gaps: Sequence[int], subsets: Sequence[Subset], progress: Progress) -> list[Guide]:
     """A guide for each subset of the rows, which has seen no other row.
 
-    Every subset is cross-validated on the same five blocks. With five outer folds, most fits then serve twice.
+    Every subset is cross-validated on the default folds. When those are also the outer folds, each fit serves twice.
     """
     blocks = contiguous_folds([len(rows) for rows in samples], gaps, DEFAULT_FOLDS)
     trials = [
@@ -82,9 +85,11 @@ def _blend(fitted: Regressions, first: Floats, second: Floats) -> Guide:
     spreads[~informative] = np.inf
     agreement = np.maximum(signed @ predictions / spreads, 0)
     evidence = -np.log1p(-0.999 * agreement**2) / 2 * _SHARPNESS / np.sqrt(mass @ mass)
+    evidence += _HEAD_START
     shares = np.exp(evidence - evidence.max()) * informative
     shares *= shares > _LEAST_SHARE * shares.max()
-    shares /= spreads * max(shares.sum(), 1e-300)
+    shares /= np.sqrt(spreads)
+    shares /= max(float(shares[informative] @ spreads[informative]), 1e-300)
     slope, offset = _log_ratio_scale((predictions - centres) @ shares, signed)
     return fitted.blended(slope * shares, offset - slope * float(centres @ shares))
 

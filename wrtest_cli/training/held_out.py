@@ -20,6 +20,7 @@ HeldOut = tuple[Scores, ...]  # for each hypothesis
 
 _FOLD_TOLERANCE = 3e-3  # a rough solve still has a true band, and errs no differently
 _FOLD_MOST_ROWS = 5000
+_FREE_DISTORTION = 0.02  # of the scores' variance
 
 
 def held_out_scores(
@@ -57,18 +58,28 @@ def held_out_scores(
     ]
 
 
-def mistakes(held_out: HeldOut) -> list[Floats]:
-    return [(decide(scores.pairs, len(held_out)) != k).astype(float) for k, scores in enumerate(held_out)]
+def favoured_rung(by_rung: Sequence[HeldOut], options: FitOptions) -> int:
+    """The largest radius that is free: it errs no more than the best, and its band leaves the guide's scores alone."""
+    accurate = _as_accurate_as_best(by_rung, np.array(options.weights or np.ones(len(by_rung[0]))))
+    if options.guide == "midpoint":
+        return accurate[0]
+    # Errors show only signs. Batches and CUSUMs add up sizes too, which a narrow band flattens.
+    scores = [np.concatenate([part.pairs for part in held_out]).ravel() for held_out in by_rung]
+    freest = scores[accurate[-1]]
+    return next(rung for rung in accurate if np.var(scores[rung] - freest) <= _FREE_DISTORTION * np.var(freest))
 
 
-def favoured_rung(by_rung: Sequence[HeldOut], weights: Sequence[float] | None) -> int:
-    """The largest radius whose weighted error is within a standard error of the best, compared row by row."""
-    costs = np.array(weights or np.ones(len(by_rung[0])))
-    wrong = [mistakes(held_out) for held_out in by_rung]
+def _as_accurate_as_best(by_rung: Sequence[HeldOut], costs: Floats) -> list[int]:
+    """The rungs whose weighted error is within a standard error of the least, compared row by row."""
+    wrong = [
+        [(decide(scores.pairs, len(held_out)) != k).astype(float) for k, scores in enumerate(held_out)]
+        for held_out in by_rung
+    ]
     errors = [costs @ [rows.mean() for rows in rung] for rung in wrong]
     best = int(np.argmin(errors))
-    for rung in range(best):
+
+    def standard_error(rung: int) -> float:
         variances = [np.var(own - other) / len(own) for own, other in zip(wrong[rung], wrong[best], strict=True)]
-        if errors[rung] - errors[best] <= np.sqrt(costs**2 @ variances):
-            return rung
-    return best
+        return float(np.sqrt(costs**2 @ variances))
+
+    return [rung for rung, error in enumerate(errors) if error - errors[best] <= standard_error(rung)]

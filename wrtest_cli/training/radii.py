@@ -15,9 +15,9 @@ from wrtest_cli.progress import Progress
 Radii = tuple[float, ...]
 
 RUNGS = 6
-_Z90 = 1.645  # the one-sided 95% point of a normal distribution
+_Z_ONE_SIDED = 1.645  # the one-sided 95% point of a normal distribution
 _PRECISION = 0.03
-_LARGEST_SHARE = 0.9  # of the distance between two samples, that their radii may add up to
+_LARGEST_SHARE = 0.5  # of the distance between two samples: nearer to overlap, the band is too narrow to follow them
 
 
 def tamed_samples(samples: Sequence[Floats], scaling: Scaling) -> list[Sample]:
@@ -36,7 +36,7 @@ def bootstrap_radii(null: Sample, sizes: Sequence[int], norm: str, seed: int, pr
         for distance in imap(lambda surplus: transport_cost(null.points, surplus, norm, _PRECISION), surpluses):
             distances.append(distance)
             progress("Resampling for the radius", len(distances) / draws)
-        totals[size] = float(np.mean(distances) + _Z90 * np.std(distances, ddof=1))
+        totals[size] = float(np.mean(distances) + _Z_ONE_SIDED * np.std(distances, ddof=1))
     return _shared_out(totals, sizes)
 
 
