@@ -12,6 +12,10 @@ Flags = NDArray[np.bool_]
 Texts = NDArray[Any]
 
 
+def sum_by(index: Ints, values: Floats, size: int = 0) -> Floats:
+    return np.bincount(index, values, size).astype(np.float64, copy=False)
+
+
 def evenly_spaced(total: int, most: int) -> Ints:
     """Up to `most` indices spread over range(total): a subsample that needs no seed."""
     count = min(total, most)

@@ -58,7 +58,7 @@ class Scores:
 
 def null_score(pairs: Floats, hypotheses: int) -> Floats:
     """The least of the null's pairwise scores."""
-    return pairs[:, : hypotheses - 1].min(axis=1)  # type: ignore[no-any-return]
+    return np.asarray(pairs[:, : hypotheses - 1].min(axis=1))
 
 
 def decide(pairs: Floats, hypotheses: int, cut: float = 0.0) -> Ints:
@@ -69,7 +69,12 @@ def decide(pairs: Floats, hypotheses: int, cut: float = 0.0) -> Ints:
     for score, (first, second) in zip(pairs.T, pairs_of(hypotheses), strict=True):
         margin = score - cut if first == 0 else score
         margins[first], margins[second] = np.minimum(margins[first], margin), np.minimum(margins[second], -margin)
-    return margins.argmax(axis=0)  # type: ignore[no-any-return]
+    return np.asarray(margins.argmax(axis=0))
+
+
+def likeliest_fault(pairs: Floats, hypotheses: int) -> Ints:
+    """The decision among the faults alone."""
+    return 1 + decide(pairs[:, hypotheses - 1 :], hypotheses - 1)
 
 
 @dataclass(frozen=True)

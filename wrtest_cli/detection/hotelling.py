@@ -16,4 +16,4 @@ def hotelling_t2(reference: Floats, rows: Floats) -> Floats:
         whitened = (scaling.apply(rows) - centre) @ axes.T / singular * np.sqrt(len(reference) - 1)
     else:
         whitened = fit_scaling([reference], "whiten").apply(rows)
-    return np.einsum("ic,ic->i", whitened, whitened)  # type: ignore[no-any-return]
+    return np.asarray(np.einsum("ic,ic->i", whitened, whitened))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats
+from wrtest_cli.arrays import Floats, sum_by
 from wrtest_cli.lfd.band import SCORE_STEP
 from wrtest_cli.lfd.problem import Certificate, LeastFavourable, Plan, Problem
 
@@ -26,10 +26,10 @@ def constant_certificate(problem: Problem) -> Certificate:
 def least_favourable(problem: Problem, plan: Plan) -> LeastFavourable:
     """Shrink a plan until it keeps every point's mass and both budgets, and see where the mass ends up."""
     size, side = len(problem.mass), problem.side[plan.source]
-    moved = plan.mass * shrinkage(np.bincount(plan.source, plan.mass, size), problem.mass)[plan.source]
-    moved *= shrinkage(np.bincount(side, moved * plan.length, 2), np.array(problem.radii))[side]
-    masses = np.bincount(side * size + plan.target, moved, 2 * size).astype(float).reshape(2, size)
-    stayed = np.maximum(problem.mass - np.bincount(plan.source, moved, size), 0)
+    moved = plan.mass * shrinkage(sum_by(plan.source, plan.mass, size), problem.mass)[plan.source]
+    moved *= shrinkage(sum_by(side, moved * plan.length, 2), np.array(problem.radii))[side]
+    masses = sum_by(side * size + plan.target, moved, 2 * size).reshape(2, size)
+    stayed = np.maximum(problem.mass - sum_by(plan.source, moved, size), 0)
     for own, span in enumerate(problem.spans):
         masses[own, span] += stayed[span]
     risk = problem.loss.overlap(problem.weights[0] * masses[0], problem.weights[1] * masses[1]).sum()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats
+from wrtest_cli.arrays import Floats, sum_by
 from wrtest_cli.lfd.iteration import Iteration, typical_distance
 from wrtest_cli.lfd.losses import LOSSES
 from wrtest_cli.lfd.native import COARSE_LEAST_POINTS, MOST_ROUNDS, thinned
@@ -18,7 +18,7 @@ def wasserstein(first: Sample, second: Sample, norm: str, precision: float = 1e-
     """A lower bound on W1, within the share `precision` of it."""
     points = np.vstack([first.points, second.points])
     kept, inverse = distinct_rows(points)
-    surplus = np.bincount(inverse, np.concatenate([first.mass, -second.mass]))
+    surplus = sum_by(inverse, np.concatenate([first.mass, -second.mass]))
     order = np.argsort(kept)
     return transport_cost(points[kept[order]], surplus[order], norm, precision)
 
@@ -73,6 +73,6 @@ def _start(problem: Problem, price: float) -> Floats:
 def _completed_cost(problem: Problem, matched: Plan) -> float:
     """An upper bound: the matching's cost, and that of sending whatever it leaves over through one central point."""
     size = len(problem.mass)
-    left = problem.mass - np.bincount(matched.source, matched.mass, size) - np.bincount(matched.target, matched.mass, size)
+    left = problem.mass - sum_by(matched.source, matched.mass, size) - sum_by(matched.target, matched.mass, size)
     centre = np.median(problem.points[:: 1 + size // 15], axis=0)
     return float(matched.mass @ matched.length + np.maximum(left, 0) @ lengths(problem.points - centre, problem.norm))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats, Ints
+from wrtest_cli.arrays import Flags, Floats, Ints, sum_by
 from wrtest_cli.lfd.certificate import shrinkage
 from wrtest_cli.lfd.newton_kernels import Subproblem, Trial, settle
 from wrtest_cli.lfd.pricing import Pricing, opposite
@@ -86,7 +86,7 @@ class Iteration:
     def matching(self) -> Plan:
         """For a linear loss: the flows, shrunk until they use no more than the mass at either end."""
         arcs, size = self._arcs.where(self._arcs.flow > 0), len(self._mass)
-        used = np.bincount(arcs.source, arcs.flow, size) + np.bincount(arcs.target, arcs.flow, size)
+        used = sum_by(arcs.source, arcs.flow, size) + sum_by(arcs.target, arcs.flow, size)
         shrink = shrinkage(used, self._mass)
         matched = arcs.flow * np.minimum(shrink[arcs.source], shrink[arcs.target])
         return Plan(arcs.source, arcs.target, arcs.length, matched / self._weights[0])
@@ -94,7 +94,9 @@ class Iteration:
     def plan(self) -> Plan:
         if not self._linear:
             arcs = self._arcs.where(self._arcs.flow > 0)
-            return Plan(arcs.source, arcs.target, arcs.length, arcs.flow / self._weights[self._problem.side[arcs.source]])
+            return Plan(
+                arcs.source, arcs.target, arcs.length, arcs.flow / self._weights[self._problem.side[arcs.source]]
+            )
         # Matched mass meets at either end of its arc, and each sample carries it as far as its share of the budget.
         matched = self.matching()
         shares = np.array(self._problem.radii) * self._weights[0] / self._budgets
@@ -113,7 +115,7 @@ class Iteration:
         return pairs[:, self._nearly_tight(Arcs(first, second, length, np.zeros(len(length))))]
 
     def _excess_and_softness(self, arcs: Arcs) -> tuple[Floats, Floats]:
-        """By how much each arc breaks its constraint, and how far to ease the penalty: long, costly arcs stall Newton."""
+        """By how much each arc breaks its constraint, and how far to ease its penalty: costly arcs stall Newton."""
         reward = opposite(self._problem, self.ceilings)[arcs.target]
         toll = self.prices[self._problem.side[arcs.source]] * arcs.length
         return reward - toll - self.ceilings[arcs.source], np.maximum(1, np.minimum(toll, reward)) ** 2

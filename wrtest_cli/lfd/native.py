@@ -51,7 +51,9 @@ class NativeSolver:
             coarse = thinned(problem)
             found = NativeSolver(coarse).solve(coarse, COARSE_TOLERANCE * sum(problem.weights) / 2).certificate
             if found.prices.all():
-                score = np.clip(band_at(problem.points, coarse, found).midpoint, -_START_SCORE_LIMIT, _START_SCORE_LIMIT)
+                score = np.clip(
+                    band_at(problem.points, coarse, found).midpoint, -_START_SCORE_LIMIT, _START_SCORE_LIMIT
+                )
                 return np.maximum(problem.loss.value(np.where(problem.side, score, -score)), 1e-6), found.prices
         return np.ones(len(problem.mass)), np.full(2, 1 / typical_distance(problem))
 

@@ -65,8 +65,8 @@ def _opposite(loss: int, own: float) -> float:
     if loss == EXP:
         return 1 / own
     if loss == LOGISTIC:
-        return -np.log(-np.expm1(-LN2 * own)) / LN2  # type: ignore[no-any-return]
-    return max(2 - np.sqrt(own), 0.0) ** 2  # type: ignore[no-any-return]
+        return float(-np.log(-np.expm1(-LN2 * own)) / LN2)
+    return float(max(2 - np.sqrt(own), 0.0) ** 2)
 
 
 @kernel
@@ -177,8 +177,10 @@ def _conjugate_gradients(system: Linearised, inverse: Floats, step: Floats) -> N
 
 
 @subkernel
-def _line_search(sub: Subproblem, trial: Trial, value: float, gradient: Floats, step: Floats) -> tuple[float, int, float]:
-    """Move `trial` along the step until the merit falls. Returns what `_merit` does, and the share of the step taken."""
+def _line_search(
+    sub: Subproblem, trial: Trial, value: float, gradient: Floats, step: Floats
+) -> tuple[float, int, float]:
+    """Move `trial` along the step until the merit falls. Returns what `_merit` does, and the share taken."""
     x, points = trial.x, len(trial.opposite)
     start, reach = np.empty(len(x)), 1.0
     for m in range(len(x)):

@@ -12,5 +12,5 @@ _ORDERS = {"l1": 1, "linf": np.inf}
 def lengths(offsets: Floats, norm: str) -> Floats:
     """The norm along the last axis."""
     if norm == "l2":
-        return np.sqrt(np.einsum("...c,...c->...", offsets, offsets))  # type: ignore[no-any-return]
-    return np.linalg.norm(offsets, _ORDERS[norm], axis=-1)  # type: ignore[no-any-return]
+        return np.asarray(np.sqrt(np.einsum("...c,...c->...", offsets, offsets)))
+    return np.asarray(np.linalg.norm(offsets, _ORDERS[norm], axis=-1))

@@ -74,10 +74,10 @@ class _ScreenSearch:
     def _singles(self, points: Floats, as_targets: bool) -> Singles:
         near = np.clip((points - self._centre) / self._unit, -_SCREEN_REACH, _SCREEN_REACH).astype(np.float32)
         if self._norm != "l2":
-            return near
+            return np.asarray(near)
         size = np.einsum("ic,ic->i", near, near) * np.float32(1 - 2 * self._rounding)
         one = np.ones_like(size)
-        return np.column_stack([-2 * near, one, size] if as_targets else [near, size, one])
+        return np.asarray(np.column_stack([-2 * near, one, size] if as_targets else [near, size, one]))
 
     def _squared_distances(self, block: slice) -> Singles:
         if self._kept is not None:

@@ -57,7 +57,7 @@ def fill_squared_distances(queries: Singles, columns: Singles, norm: int, out: S
 
 @subkernel
 def _hope(squared: np.float32, reward: np.float32, price: np.float32) -> np.float32:
-    return reward - price * np.sqrt(max(squared, np.float32(0)))  # type: ignore[no-any-return]
+    return np.float32(reward - price * np.sqrt(max(squared, np.float32(0))))
 
 
 @kernel
@@ -75,7 +75,7 @@ def best_by_screen(
 ) -> None:
     """Rank lanes by gains that err upwards, and recompute exactly whatever might win.
 
-    `squared` never exceeds a true squared distance, so the first match is exact. The others are the best of other lanes.
+    `squared` never exceeds a true squared distance, so the first match is exact. The rest lead other lanes.
     """
     top, runner_up = np.empty(LANES, np.float32), np.empty(LANES, np.float32)
     top_at, hopes = np.empty(LANES, np.int32), np.empty(squared.shape[1], np.float32)

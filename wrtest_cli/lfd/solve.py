@@ -117,7 +117,10 @@ def _mirrored(problem: Problem, swapped: Solution) -> Solution:
     certificate, shift = swapped.certificate, len(problem.samples[0])
     return Solution(
         Certificate(
-            np.roll(certificate.ceilings, shift), certificate.prices[::-1].copy(), certificate.bounds[::-1], certificate.risk
+            np.roll(certificate.ceilings, shift),
+            certificate.prices[::-1].copy(),
+            certificate.bounds[::-1],
+            certificate.risk,
         ),
         LeastFavourable(np.roll(swapped.lfds.masses[::-1], shift, axis=1), swapped.lfds.risk),
     )

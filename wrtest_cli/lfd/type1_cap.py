@@ -50,6 +50,8 @@ def rejects_any(problem: Problem, solution: Solution) -> bool:
 
 def smallest_useful_cap(problem: Problem, useless: float, solver: Solver, tolerance: float) -> float | None:
     """To two digits, the least cap under which some row of the second sample is rejected."""
-    caps = [cap for power in range(-6, 0) for digits in range(10, 100) if (cap := digits / 10.0 ** (1 - power)) > useless]
+    caps = [
+        cap for power in range(-6, 0) for digits in range(10, 100) if (cap := digits / 10.0 ** (1 - power)) > useless
+    ]
     at = bisect_left(caps, True, key=lambda cap: rejects_any(*solve_capped(problem, cap, solver, tolerance)))
     return caps[at] if at < len(caps) else None

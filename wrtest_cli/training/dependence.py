@@ -39,4 +39,6 @@ def wilson_interval(share: float, count: float) -> tuple[float, float]:
     """The 95% interval for a share seen in `count` independent trials."""
     spread = Z95**2 / count
     half = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
-    return max(0.0, float(share + spread / 2 - half) / (1 + spread)), min(1.0, float(share + spread / 2 + half) / (1 + spread))
+    return max(0.0, float(share + spread / 2 - half) / (1 + spread)), min(
+        1.0, float(share + spread / 2 + half) / (1 + spread)
+    )

@@ -29,14 +29,18 @@ class Fit:
     solve_seconds: float
 
 
-def fit_model(hypotheses: Sequence[Hypothesis], schema: Schema, options: FitOptions, progress: Progress = silent) -> Fit:
+def fit_model(
+    hypotheses: Sequence[Hypothesis], schema: Schema, options: FitOptions, progress: Progress = silent
+) -> Fit:
     return Trainer(hypotheses, schema, options, progress).fit()
 
 
 class Trainer:
     """The steps of a fit. Each is done at most once, and only if something needs it."""
 
-    def __init__(self, hypotheses: Sequence[Hypothesis], schema: Schema, options: FitOptions, progress: Progress) -> None:
+    def __init__(
+        self, hypotheses: Sequence[Hypothesis], schema: Schema, options: FitOptions, progress: Progress
+    ) -> None:
         self._hypotheses, self._schema, self.options, self._progress = tuple(hypotheses), schema, options, progress
         self._rows = [hypothesis.rows for hypothesis in hypotheses]
         self._sizes = [len(rows) for rows in self._rows]

@@ -25,14 +25,19 @@ class Fold:
 def fold_gaps(samples: Sequence[Floats], lags: int) -> list[int]:
     """Windows that share a row are always kept apart; so are rows within the sample's memory, up to a tenth of it."""
     memories = [row_memory(rows[:, : rows.shape[1] // lags]) for rows in tamed(samples)]
-    return [lags - 1 + min(round(1.5 * (memory - 1)), len(rows) // 10) for rows, memory in zip(samples, memories, strict=True)]
+    return [
+        lags - 1 + min(round(1.5 * (memory - 1)), len(rows) // 10)
+        for rows, memory in zip(samples, memories, strict=True)
+    ]
 
 
 def contiguous_folds(sizes: Sequence[int], gaps: Sequence[int], count: int) -> list[Fold]:
     if sum(sizes) <= _SCARCE_ROWS and count <= DEFAULT_FOLDS:
         count *= 2
     by_sample = [_split(size, gap, count) for size, gap in zip(sizes, gaps, strict=True)]
-    folds = [Fold(tuple(split[k][0] for split in by_sample), tuple(split[k][1] for split in by_sample)) for k in range(count)]
+    folds = [
+        Fold(tuple(split[k][0] for split in by_sample), tuple(split[k][1] for split in by_sample)) for k in range(count)
+    ]
     return [fold for fold in folds if any(held.any() for held in fold.held)]
 
 

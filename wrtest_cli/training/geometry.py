@@ -28,7 +28,9 @@ class Geometry:
     def problems(self, radii: Sequence[float], options: FitOptions) -> list[Problem]:
         loss = LOSSES[options.loss]
         return [
-            Problem((self.samples[k], self.samples[m]), (radii[k], radii[m]), loss, options.norm, options.pair_weights(k, m))
+            Problem(
+                (self.samples[k], self.samples[m]), (radii[k], radii[m]), loss, options.norm, options.pair_weights(k, m)
+            )
             for k, m in pairs_of(len(self.samples))
         ]
 

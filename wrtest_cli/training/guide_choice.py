@@ -21,14 +21,20 @@ _LEAST_SHARE = 0.02
 _LEAST_SLOPE = 0.05
 
 
-def fit_guides(samples: Sequence[Floats], gaps: Sequence[int], subsets: Sequence[Subset], progress: Progress) -> list[Guide]:
+def fit_guides(
+    samples: Sequence[Floats], gaps: Sequence[int], subsets: Sequence[Subset], progress: Progress
+) -> list[Guide]:
     """A guide for each subset of the rows, which has seen no other row.
 
     Every subset is cross-validated on the default folds. When those are also the outer folds, each fit serves twice.
     """
     blocks = contiguous_folds([len(rows) for rows in samples], gaps, DEFAULT_FOLDS)
     trials = [
-        [(train, _both(subset, block.held)) for block in blocks if all(map(np.any, train := _both(subset, block.train)))]
+        [
+            (train, _both(subset, block.held))
+            for block in blocks
+            if all(map(np.any, train := _both(subset, block.train)))
+        ]
         for subset in subsets
     ]
     needed = {_key(subset): subset for subset in [*subsets, *(train for trial in trials for train, _ in trial)]}
@@ -59,7 +65,9 @@ def fit_guides(samples: Sequence[Floats], gaps: Sequence[int], subsets: Sequence
             guides.append(_blend(fitted, *by_sample))
         else:  # too few rows to choose by: the most cautious candidate alone
             cautious = np.arange(len(CANDIDATES)) == 0
-            guides.append(_blend(fitted, *(fitted.predict(rows[:MOST_ROWS]) * cautious for rows in _rows(samples, subset))))
+            guides.append(
+                _blend(fitted, *(fitted.predict(rows[:MOST_ROWS]) * cautious for rows in _rows(samples, subset)))
+            )
     return guides
 
 

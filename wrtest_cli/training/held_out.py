@@ -54,8 +54,14 @@ def held_out_scores(
         by_fold.append(scores)
         progress("Scoring held-out rows", len(by_fold) / len(folds))
     return [
-        tuple(Scores.joined([fold[rung][k] for fold in by_fold]) for k in range(len(samples))) for rung in range(len(rungs))
+        tuple(Scores.joined([fold[rung][k] for fold in by_fold]) for k in range(len(samples)))
+        for rung in range(len(rungs))
     ]
+
+
+def mistakes(held_out: HeldOut) -> list[Floats]:
+    """For each hypothesis, 1 for each row that was decided wrongly."""
+    return [(decide(scores.pairs, len(held_out)) != k).astype(float) for k, scores in enumerate(held_out)]
 
 
 def favoured_rung(by_rung: Sequence[HeldOut], options: FitOptions) -> int:
@@ -71,10 +77,7 @@ def favoured_rung(by_rung: Sequence[HeldOut], options: FitOptions) -> int:
 
 def _as_accurate_as_best(by_rung: Sequence[HeldOut], costs: Floats) -> list[int]:
     """The rungs whose weighted error is within a standard error of the least, compared row by row."""
-    wrong = [
-        [(decide(scores.pairs, len(held_out)) != k).astype(float) for k, scores in enumerate(held_out)]
-        for held_out in by_rung
-    ]
+    wrong = [mistakes(held_out) for held_out in by_rung]
     errors = [costs @ [rows.mean() for rows in rung] for rung in wrong]
     best = int(np.argmin(errors))
 

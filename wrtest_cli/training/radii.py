@@ -31,7 +31,10 @@ def bootstrap_radii(null: Sample, sizes: Sequence[int], norm: str, seed: int, pr
     draws = int(np.clip(20_000 // len(null), 6, 24))  # the distance varies less as samples grow
     totals = {}
     for size in dict.fromkeys(sizes[1:]):
-        surpluses = (rng.multinomial(sizes[0], null.mass) / sizes[0] - rng.multinomial(size, null.mass) / size for _ in range(draws))
+        surpluses = (
+            rng.multinomial(sizes[0], null.mass) / sizes[0] - rng.multinomial(size, null.mass) / size
+            for _ in range(draws)
+        )
         distances: list[float] = []
         for distance in imap(lambda surplus: transport_cost(null.points, surplus, norm, _PRECISION), surpluses):
             distances.append(distance)
@@ -51,8 +54,8 @@ def pair_distances(samples: Sequence[Sample], norm: str, precision: float = _PRE
 
 
 def ladder(top: Radii, distances: Sequence[float]) -> list[Radii]:
-    """`top` and its halvings, from the first that separates every pair. A null without spread starts from the distances."""
-    if min(top) <= 0:
+    """`top` and its halvings, from the first that separates every pair well."""
+    if min(top) <= 0:  # the null has no spread
         top = (min(distances) / 4 or 1.0,) * len(top)
     excess = max(
         (top[k] + top[m]) / (_LARGEST_SHARE * distance) if distance else 1.0

@@ -47,4 +47,4 @@ def _mix(hashes: Hashes) -> Hashes:
 def _row_hashes(rows: Floats) -> Hashes:
     bits = np.ascontiguousarray(rows + 0.0).view(np.uint64)
     by_column = _mix(np.arange(rows.shape[1], dtype=np.uint64))
-    return _mix(_mix(_mix(bits) + by_column)).sum(axis=1, dtype=np.uint64)  # type: ignore[no-any-return]
+    return np.asarray(_mix(_mix(_mix(bits) + by_column)).sum(axis=1, dtype=np.uint64))

@@ -63,7 +63,9 @@ class Regressions:
         for candidate, share, own in zip(CANDIDATES, shares, self.weights, strict=True):
             weights[candidate.view, candidate.kind] += share * own
         used = weights.any(axis=(1, 2))
-        return Guide(self.squash, self.landmarks, self.views[used], weights[used], offset + float(shares @ self.offsets))
+        return Guide(
+            self.squash, self.landmarks, self.views[used], weights[used], offset + float(shares @ self.offsets)
+        )
 
 
 def balanced_weights(first: int, second: int) -> Floats:

@@ -11,7 +11,7 @@ _SLOPE_SPAN = 2.0  # in units of ln(run length)
 def cusum_paths(scores: Floats) -> Floats:
     """S_t = max(0, S_{t−1} − score_t) along the last axis, from 0 and without a cap."""
     walk = np.cumsum(-scores, axis=-1)
-    return walk - np.minimum(np.minimum.accumulate(walk, axis=-1), 0)  # type: ignore[no-any-return]
+    return np.asarray(walk - np.minimum(np.minimum.accumulate(walk, axis=-1), 0))
 
 
 def log_run_lengths(stream: Floats, thresholds: Floats) -> Floats:
@@ -30,7 +30,9 @@ def log_run_lengths(stream: Floats, thresholds: Floats) -> Floats:
     )
     seen = max(int(np.sum(alarms >= _LEAST_ALARMS)), 1)
     known = np.maximum.accumulate(np.log((len(stream) - rows_in_alarm[:seen] + 1) / np.maximum(alarms[:seen], 1)))
-    return np.concatenate([known, known[-1] + _slope(thresholds[:seen], known) * (thresholds[seen:] - thresholds[seen - 1])])
+    return np.concatenate(
+        [known, known[-1] + _slope(thresholds[:seen], known) * (thresholds[seen:] - thresholds[seen - 1])]
+    )
 
 
 def _slope(thresholds: Floats, log_runs: Floats) -> float:

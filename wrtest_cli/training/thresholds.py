@@ -23,7 +23,7 @@ _BLOCK_MEMORIES = 6
 _QUIET_QUANTILE = 0.1  # of the resampled run lengths, must reach the target
 _RUN_MARGIN = 1.25  # blocks cut the longest excursions short
 _BATCH_MARGIN = 0.75
-_OPTIMISM = 4.0  # standard deviations, over the number of independent stretches: few of them understate the spread
+_OPTIMISM = 6.0  # standard deviations, over the number of independent stretches: few of them understate the spread
 _LEAST_RUN_ROWS = 30
 _STREAM_ROWS = (100_000, 1_000_000)
 _LEVELS = 1500
@@ -97,8 +97,8 @@ def _for_rows(null: NullScores, target: Rule) -> Calibration:
     ranked = np.sort(np.where(null.scores.novel & (target.novel == "alarm"), -np.inf, scores))
     if ranked[rank - 1] == -np.inf:
         raise NoResultError(
-            f"{null.scores.novel.mean():.2%} of the null rows are novel, and alarm at any threshold, so alpha {alpha:g} "
-            "cannot be met. Fit on normal rows that cover them, or use --novel ignore."
+            f"{null.scores.novel.mean():.2%} of the null rows are novel, and alarm at any threshold, so "
+            f"alpha {alpha:g} cannot be met. Fit on normal rows that cover them, or use --novel ignore."
         )
     rule = replace(target, threshold=float(ranked[rank - 1]))
     rate = measured_rate(rule.row_alarms(null.scores))
@@ -115,7 +115,7 @@ class _Resampler:
         memory = correlation_time(scores)
         self.block = 1 if memory == 1 else max(1, min(math.ceil(_BLOCK_MEMORIES * memory), len(scores) // 4))
         self.optimism = _OPTIMISM * float(scores.std()) * (memory - 1) / len(scores)
-        self.scores = np.append(scores, np.full(1 + int(memory / 8), fault_score))
+        self.scores = np.append(scores, np.full(math.ceil(memory**0.6), fault_score))
         self._seed = seed
 
     def measure(self, rows: int, statistic: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
@@ -131,7 +131,7 @@ class _Resampler:
         blocks = -(-rows // self.block)
         chosen = rng.permutation(np.repeat(np.arange(stretches), rng.multinomial(blocks, weights / weights.sum())))
         starts = ((chosen + rng.random(blocks)) * (size / stretches)).astype(np.int64)
-        return self.scores.take(starts[:, None] + np.arange(self.block), mode="wrap").ravel()[:rows]
+        return np.ravel(self.scores.take(starts[:, None] + np.arange(self.block), mode="wrap"))[:rows]
 
 
 def _typical_fault_score(model: Model) -> float:

@@ -13,10 +13,12 @@ def column_views(rows: Floats, signed_weights: Floats) -> Floats:
 
     `signed_weights` add up to ½ over the first sample's rows and to −½ over the second's.
     """
-    views = np.stack([np.ones(rows.shape[1]), energy_distances(rows, signed_weights), _joint(rows, signed_weights) ** 2])
+    views = np.stack(
+        [np.ones(rows.shape[1]), energy_distances(rows, signed_weights), _joint(rows, signed_weights) ** 2]
+    )
     views /= views.max(axis=1, keepdims=True) + 1e-300
     sizes = views**2 @ (np.abs(signed_weights) @ rows**2)
-    return views / np.sqrt(np.where(sizes > 1e-12, sizes, 1.0))[:, None]  # type: ignore[no-any-return]
+    return np.asarray(views / np.sqrt(np.where(sizes > 1e-12, sizes, 1.0))[:, None])
 
 
 def energy_distances(rows: Floats, signed_weights: Floats) -> Floats:
@@ -24,7 +26,7 @@ def energy_distances(rows: Floats, signed_weights: Floats) -> Floats:
     columns = np.ascontiguousarray(rows.T)
     order = columns.argsort(axis=1)
     lead = np.cumsum(signed_weights[order[:, :-1]], axis=1)
-    return np.einsum("ci,ci->c", lead * lead, np.diff(np.take_along_axis(columns, order, axis=1)))  # type: ignore[no-any-return]
+    return np.asarray(np.einsum("ci,ci->c", lead * lead, np.diff(np.take_along_axis(columns, order, axis=1))))
 
 
 def _joint(rows: Floats, signed_weights: Floats) -> Floats:
@@ -40,4 +42,4 @@ def _joint(rows: Floats, signed_weights: Floats) -> Floats:
         contrast = ((weighted.T @ rows) ** 2).sum(axis=0)
     else:
         contrast = ((rows @ rows.T @ weighted) * weighted).sum(axis=0)
-    return contrast / (np.einsum("ic,ic->i", rows, rows) @ weighted**2 + 1e-12)  # type: ignore[no-any-return]
+    return np.asarray(contrast / (np.einsum("ic,ic->i", rows, rows) @ weighted**2 + 1e-12))

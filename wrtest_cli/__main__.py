@@ -1,0 +1,3 @@
+from wrtest_cli.cli.main import run
+
+run()

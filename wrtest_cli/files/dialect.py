@@ -1,0 +1,43 @@
+"""Tell from a file's first lines how its cells are separated and its numbers written."""
+
+import re
+from collections import Counter
+from itertools import islice
+
+from wrtest_cli.files.cells import BLANKS, filled, is_number, split_rows
+
+_DELIMITERS = "\t;|," + BLANKS
+_LINES = 60
+_CELLS = 200
+_DECIMAL_COMMA = re.compile(r"[^\d]?(\d*,(\d{1,2}|\d{4,})|0,\d+|\d{4,},\d+)([eE][+-]?\d+)?")
+
+
+def without_terminators(text: str, delimiter: str) -> str:
+    """Some loggers end each line with `;`, whatever separates its cells."""
+    return re.sub(r";[ \t]*\n", "\n", text) if delimiter != ";" and ";" in text else text
+
+
+def find_delimiter(text: str) -> str:
+    """The one that lays bare the most numbers in a row."""
+    lines = [line[: 40 * _CELLS] for line in islice(filter(str.strip, text.split("\n", 20 * _LINES)[:-1]), 5 * _LINES)]
+    sample = "\n".join(lines[-_LINES:]) + "\n"
+    return max(_DELIMITERS, key=lambda delimiter: _merit(sample, delimiter))
+
+
+def _merit(sample: str, delimiter: str) -> tuple[int, bool, float, bool]:
+    if delimiter not in sample and delimiter != ",":
+        return -1, False, 0.0, False
+    rows = [filled(cells)[:_CELLS] for _, cells in split_rows(without_terminators(sample, delimiter), delimiter)]
+    counts = Counter((sum(map(is_number, cells)), len(cells)) for cells in rows if cells)
+    numbers, width = max(counts, key=lambda count: (count[0] > 0, counts[count], count), default=(0, 1))
+    if delimiter == BLANKS and any(re.search("[,;]", cell) and not is_number(cell) for cell in rows[-1] if rows):
+        numbers = -1
+    # Tabs, semicolons and bars are seldom there by chance; commas and spaces occur inside numbers and text.
+    return numbers, width > 1 and delimiter in "\t;|", numbers / width, delimiter == ","
+
+
+def find_decimal(rows: list[list[str]]) -> str:
+    """A comma only where no number can be read otherwise: 1,234 alone could be either."""
+    cells = [cell for row in rows for cell in row[:_CELLS]]
+    commas = any("," in cell and _DECIMAL_COMMA.fullmatch(cell) for cell in cells)
+    return "," if commas and not any("." in cell and is_number(cell) for cell in cells) else "."

@@ -1,0 +1,146 @@
+"""Tell from a file's first rows where its header is, and what its columns hold."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice, pairwise
+
+from wrtest_cli.errors import InputError
+from wrtest_cli.files.cells import filled, is_missing, is_number, is_number_with_unit, shown, split_rows
+from wrtest_cli.files.dialect import find_decimal, find_delimiter, without_terminators
+from wrtest_cli.files.limits import MOST_COLUMNS
+from wrtest_cli.files.read_options import ReadOptions
+
+_SAMPLE_ROWS = 200
+_SAMPLE_CELLS = 20_000
+_LEAST_SAMPLE_ROWS = 8
+_NUMERIC_SHARE = 0.3  # of a column's cells. The rest are then errors, not a reason to drop it
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    decimal: str
+    grouped: bool  # whether the other mark may group thousands
+    names: list[str]  # a column without a name is c1, c2, ...
+    has_header: bool
+    row_names: bool  # the first column has no name in a header, as R and pandas write it
+    least_width: int  # a row may lack the columns after these, which have no names
+    first_line: int  # where the data begins
+    texts: list[str | None]  # for each column of text, one of its cells
+
+
+def find_layout(name: str, text: str, options: ReadOptions) -> Layout | None:
+    """None if the text holds no row at all."""
+    text = "".join(text.split("\n", options.skip_rows)[options.skip_rows :])
+    if "\0" in text[:100]:
+        raise InputError(f"{name}, line 1: holds NUL bytes. If it is UTF-16 text, use --encoding utf-16-le.")
+    delimiter = options.delimiter or find_delimiter(text)
+    lines, rows = _sample(name, text, delimiter)
+    if not rows:
+        return None
+    body = rows[len(rows) // 2 :] if len(rows) > 2 * _LEAST_SAMPLE_ROWS else rows[1:] or rows
+    widths = Counter(len(cells) for cells in body if any(map(is_number, cells))) or Counter(map(len, body))
+    width = max(widths, key=lambda count: (widths[count], count == len(rows[0]), count))
+    at = _header_row(name, rows, lines, width, options)
+    data = rows if at is None else rows[at + 1 :]
+    header = [] if at is None else _aligned(rows[at], data, width)
+    count = len(header) or max(width, len(rows[0]))
+    first_line = options.skip_rows + (1 if at is None else lines[at] + 2 + sum(cell.count("\n") for cell in rows[at]))
+    return Layout(
+        delimiter,
+        options.decimal or find_decimal(data),
+        options.decimal is not None,
+        [cell or f"c{number + 1}" for number, cell in enumerate(header or [""] * count)],
+        at is not None,
+        len(header) > 1 and (not header[0] or header[0] == "Unnamed: 0"),
+        len(filled(header)) or count,
+        first_line,
+        _texts(data, count),
+    )
+
+
+def _sample(name: str, text: str, delimiter: str) -> tuple[list[int], list[list[str]]]:
+    split = ((line, filled(cells)) for line, cells in split_rows(without_terminators(text, delimiter), delimiter))
+    lines, rows = [], []
+    for line, cells in islice(((line, cells) for line, cells in split if cells), _SAMPLE_ROWS):
+        if len(cells) > MOST_COLUMNS:
+            raise InputError(
+                f"{name} has {len(cells):,} columns, past the limit of {MOST_COLUMNS:,}. "
+                "Keep fewer, and check that rows and columns are not swapped."
+            )
+        lines.append(line)
+        rows.append(cells)
+        if len(rows) >= _LEAST_SAMPLE_ROWS and len(rows) * len(cells) > _SAMPLE_CELLS:
+            break
+    return lines, rows
+
+
+def _texts(rows: list[list[str]], width: int) -> list[str | None]:
+    texts: list[str | None] = []
+    for column in range(width):
+        cells = [row[column] for row in rows if column < len(row) and not is_missing(row[column])]
+        others = [cell for cell in cells if not (is_number(cell) or is_number_with_unit(cell))]
+        texts.append(others[-1] if len(others) > (1 - _NUMERIC_SHARE) * len(cells) else None)
+    return texts
+
+
+def _header_row(name: str, rows: list[list[str]], lines: list[int], width: int, options: ReadOptions) -> int | None:
+    """The widest row above the numbers. Narrower ones above it are titles."""
+    if options.header is not None:
+        return 0 if options.header else None
+    body = [cells for cells in rows[1:] if len(cells) == width and any(map(is_number, cells))]
+    numeric = [column for column, text in enumerate(_texts(body, width)) if text is None]
+
+    def is_data(cells: list[str]) -> bool:
+        found = [cells[column] for column in numeric if column < len(cells)]
+        return len(cells) >= width - 1 and any(map(is_number, found)) and not _words(found)
+
+    start = next((at for at, cells in enumerate(rows) if is_data(cells)), len(rows))
+    above = [sum(map(bool, cells)) for cells in rows[:start]]
+    at = above.index(max(above)) if above else 0
+    if above and width > 1 and rows[at][0].startswith("#"):  # a comment, unless it is the last thing above the data
+        at = max(at, next((n for n in range(at, start) if not rows[n][0].startswith("#")), start - 1))
+    cells = rows[at]
+    numbers = [cells[column] for column in numeric if column < len(cells) and is_number(cells[column])]
+    if not above and not _could_be_names(numbers, body, numeric):
+        return None if numbers or not body else at
+    if numbers in ([str(n) for n in range(first, first + len(numbers))] for first in (0, 1)) and len(numbers) > 1:
+        return at
+    if above and all(map(is_missing, cells)) and start == 1:
+        return None
+    if len(cells) >= width - 1 and above and (not numbers or not body or _could_be_names(numbers, body, numeric)):
+        return at
+    raise InputError(
+        f"{name}, line {options.skip_rows + lines[at] + 1}: cannot tell whether {shown(', '.join(cells))} is a header, "
+        "a title or a row of data. Use --header, --no-header, or --skip-rows N to pass over the first N lines."
+    )
+
+
+def _words(cells: list[str]) -> bool:
+    return any(not (is_number(cell) or is_missing(cell) or is_number_with_unit(cell)) for cell in cells)
+
+
+def _could_be_names(numbers: list[str], body: list[list[str]], numeric: list[int]) -> bool:
+    """Rising whole numbers above columns of fractions, such as wavelengths, years or pandas' 0, 1, 2."""
+    if len(numbers) < 2 or not all(cell.isascii() and cell.isdigit() and len(cell) < 10 for cell in numbers):
+        return False
+    cells = [row[column] for row in body[:20] for column in numeric]
+    fractions = sum(not cell.lstrip("+-").isdigit() for cell in cells) > 0.9 * len(cells)
+    return fractions and all(int(a) < int(b) for a, b in pairwise(numbers))
+
+
+def _aligned(header: list[str], data: list[list[str]], width: int) -> list[str]:
+    """R leaves its row names out of the header. They differ from row to row, unlike the halves of decimal commas."""
+    if header[0].startswith("#"):
+        header = (
+            [first, *header[1:]] if (first := header[0].lstrip("# ")) else header[1:] if len(header) > width else header
+        )
+    if len(header) == width - 1 and all(len(cells) == width for cells in data[:_LEAST_SAMPLE_ROWS]):
+        first_cells = [cells[0] for cells in data]
+        counts = [int(cell) for cell in first_cells if cell.isascii() and cell.isdigit() and len(cell) < 19]
+        rising = len(counts) == len(data) and all(a < b for a, b in pairwise(counts))
+        fractions = any(not cells[1].isdigit() for cells in data if len(cells) > 1)
+        named = (len(counts) == len(data) and fractions) or not any(map(is_number, first_cells))
+        if len(set(first_cells)) == len(data) and (named or (rising and len(data) >= _LEAST_SAMPLE_ROWS)):
+            return ["", *header]
+    return header
