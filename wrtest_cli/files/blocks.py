@@ -68,9 +68,9 @@ class Block:
         where += f", column {shown(names[number])}"
         if _is_summary(cells, self.layout) or not np.isnan(_number(cell, self.layout)):
             return f"{where}: this looks like a totals row, not an observation. Delete the line, {_SKIP}."
-        if self.first_row + row == 1 and not any(map(is_number, cells)) and not is_missing(cell):
+        if self.first_row + row == 1 and not any(map(is_number, cells)) and not all(map(is_missing, cells)):
             return (
-                f"{where}: {shown(cell)} is not a number. If this is a units row, delete it, {_SKIP}; "
+                f"{where}: this row holds no numbers. If it is a units row, delete it, {_SKIP}; "
                 "if it is the header, pass over the lines above it with --skip-rows."
             )
         return f"{where}: {_cell_complaint(cell)}"

@@ -28,7 +28,7 @@ def fold(name: str) -> str:
 
 def label_key(cell: str) -> str:
     """Labels that people would call the same get the same key: `Fault` and `fault`, or `0` and `0.0`."""
-    text = fold(_plain(cell))
+    text = fold(_plain(cell)).removesuffix(".")
     return re.sub(r"^\+?(-?)0*(\d+?)([.,]0*)?$", r"\1\2", text)
 
 

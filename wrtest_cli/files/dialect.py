@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import islice
+from itertools import islice, zip_longest
 
 from wrtest_cli.files.cells import BLANKS, filled, is_number, split_rows
 
@@ -10,6 +10,7 @@ _DELIMITERS = "\t;|," + BLANKS
 _LINES = 60
 _CELLS = 200
 _DECIMAL_COMMA = re.compile(r"[^\d]?(\d*,(\d{1,2}|\d{4,})|0,\d+|\d{4,},\d+)([eE][+-]?\d+)?")
+_SMALL_OR_GROUPED = re.compile(r"(-?(\d{1,3}|[1-9]\d{0,2}\.\d{3}))?", re.ASCII)
 
 
 def without_terminators(text: str, delimiter: str) -> str:
@@ -41,3 +42,16 @@ def find_decimal(rows: list[list[str]]) -> str:
     cells = [cell for row in rows for cell in row[:_CELLS]]
     commas = any("," in cell and _DECIMAL_COMMA.fullmatch(cell) for cell in cells)
     return "," if commas and not any("." in cell and is_number(cell) for cell in cells) else "."
+
+
+def grouped_by_points(rows: list[list[str]], lines: list[int]) -> dict[int, tuple[int, str]]:
+    """Columns that mix numbers like 987 with numbers like 1.234, whose points more likely group thousands."""
+    found = {}
+    for column, cells in enumerate(zip_longest(*rows, fillvalue="")):
+        if not all(map(_SMALL_OR_GROUPED.fullmatch, cells)):
+            continue
+        plain = sorted(abs(int(cell)) for cell in cells if cell and "." not in cell)
+        pointed = [(line, cell) for line, cell in zip(lines, cells, strict=True) if "." in cell]
+        if plain and pointed and plain[len(plain) // 2] > 10 * min(abs(float(cell)) for _, cell in pointed):
+            found[column] = pointed[0]
+    return found

@@ -117,7 +117,7 @@ class Collector:
         """A window's rows must follow each other in one file."""
         if not self._rows[hypothesis]:
             raise InputError(
-                f"No row of {listed(self._files)} has {shown(name)} in column {shown(self.label or '')}. "
+                f"No row of {', '.join(self._files)} has {shown(name)} in column {shown(self.label or '')}. "
                 f"Its labels are {listed(list(self._labels_seen.values()))}. Check --classes."
             )
         older = self.lags - 1

@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 
 from wrtest_cli.errors import InputError
 from wrtest_cli.files.cells import filled, is_missing, is_number, is_number_with_unit, shown, split_rows
-from wrtest_cli.files.dialect import find_decimal, find_delimiter, without_terminators
+from wrtest_cli.files.dialect import find_decimal, find_delimiter, grouped_by_points, without_terminators
 from wrtest_cli.files.limits import MOST_COLUMNS
 from wrtest_cli.files.read_options import ReadOptions
 
@@ -27,12 +27,13 @@ class Layout:
     least_width: int  # a row may lack the columns after these, which have no names
     first_line: int  # where the data begins
     texts: list[str | None]  # for each column of text, one of its cells
+    doubtful: dict[int, tuple[int, str]]  # column → the line and text of a number that could be read two ways
 
 
 def find_layout(name: str, text: str, options: ReadOptions) -> Layout | None:
     """None if the text holds no row at all."""
     text = "".join(text.split("\n", options.skip_rows)[options.skip_rows :])
-    if "\0" in text[:100]:
+    if text[:100].count("\0") > 3:
         raise InputError(f"{name}, line 1: holds NUL bytes. If it is UTF-16 text, use --encoding utf-16-le.")
     delimiter = options.delimiter or find_delimiter(text)
     lines, rows = _sample(name, text, delimiter)
@@ -56,6 +57,9 @@ def find_layout(name: str, text: str, options: ReadOptions) -> Layout | None:
         len(filled(header)) or count,
         first_line,
         _texts(data, count),
+        {}
+        if options.decimal
+        else grouped_by_points(data, [options.skip_rows + line + 1 for line in lines[len(rows) - len(data) :]]),
     )
 
 

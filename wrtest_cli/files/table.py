@@ -93,6 +93,12 @@ class Table:
         layout = self.layout
         if layout is None:
             return
+        for column in set(selection.numbers).intersection(layout.doubtful):
+            line, cell = layout.doubtful[column]
+            raise InputError(
+                f"{self.name}, line {line}, column {shown(self.names[column])}: the point in {shown(cell)} may be a "
+                "thousands separator. If so, use --decimal , or save the file without separators; if not, --decimal ."
+            )
         pieces = (_from_line(piece, layout) for piece in chain([self._head], self._pieces))
         mapper = map if self.source.is_pipe else imap  # reading ahead would hold back a live pipe's rows
         totals = np.zeros(len(selection.numbers)) if self.rows == 0 else None

@@ -79,7 +79,8 @@ def _draw_plane(model: Model, samples: list[Floats], left: "Axes", right: "Axes"
         inside = scores.null.reshape(x.shape) * (1 - 2 * k) if len(samples) == 2 else (regions == k) - 0.5
         left.contourf(x, y, inside, [0, 1e9], colors=[COLOURS[k]], alpha=0.12)
         left.scatter(
-            *points.T,
+            points[:, 0],
+            points[:, 1],
             s=np.clip(3000 / len(points), 4, 18),
             color=COLOURS[k],
             alpha=0.7,
@@ -88,10 +89,10 @@ def _draw_plane(model: Model, samples: list[Floats], left: "Axes", right: "Axes"
         )
     points, masses = _lfds(model)
     shown = evenly_spaced(len(points), 2 * _MOST_POINTS)
-    area = np.clip(15_000 / len(points), 8, 70) / np.quantile(masses.max(axis=0), 0.9)
+    area = np.clip(15_000 / len(points), 6, 70) / np.quantile(masses.max(axis=0), 0.9)
     for k, mass in enumerate(masses):
         style: dict[str, Any] = (
-            {"facecolors": "none", "edgecolors": COLOURS[k]}
+            {"facecolors": "none", "edgecolors": COLOURS[k], "linewidths": 0.5}
             if k
             else {"color": COLOURS[k], "alpha": 0.5, "linewidths": 0}
         )
@@ -107,10 +108,7 @@ def _draw_plane(model: Model, samples: list[Floats], left: "Axes", right: "Axes"
         if scores.null.min() < 0 < scores.null.max():
             axes.contour(x, y, scores.null.reshape(x.shape), [0], colors="black", linewidths=1)
         axes.set(xlabel=plane.labels[0], ylabel=plane.labels[1], xlim=(x.min(), x.max()), ylim=(y.min(), y.max()))
-    left.set_title(
-        "Samples and decision boundary"
-        + (" (rows projected, boundary cut by the plane)" if len(plane.origin) > 2 else "")
-    )
+    left.set_title("Samples and decision boundary" + (" (projected on a plane)" if len(plane.origin) > 2 else ""))
 
 
 def _draw_line(model: Model, samples: list[Floats], left: "Axes", right: "Axes") -> None:

@@ -53,4 +53,4 @@ def _most_different(null: Floats, faults: Floats) -> list[int]:
     scaling = fit_scaling([null, faults], "standard")
     squashed = Squash(scaling.centre, 1 / scaling.spread).apply(np.vstack([null, faults]))
     weights = column_views(squashed, balanced_weights(len(null), len(faults))).max(axis=0)
-    return np.asarray(np.argsort(-weights, kind="stable").tolist())
+    return [int(column) for column in np.argsort(-weights, kind="stable")]
