@@ -30,7 +30,9 @@ class Pricing:
     def repair(
         self, problem: Problem, ceilings: Floats, prices: Floats, least: Floats, margin: float = np.inf
     ) -> tuple[Floats, Ints]:
-        """The lowest ceilings above `least` that no move exceeds, and pairs of points whose moves come within `margin`.
+        """The lowest ceilings above `least` that no move exceeds, and each point's best moves, as pairs of points.
+
+        A move that gains less than `least` − `margin` is not worth proposing.
 
         The second sample is repaired against the first one's new ceilings. That keeps the first one's repair valid,
         since either its ceilings only rise or, for a linear loss, both directions are the same constraint.
@@ -39,7 +41,7 @@ class Pricing:
         for side in problem.lighter_first:
             own, other = problem.spans[side], problem.spans[1 - side]
             reward = opposite(problem, repaired[other])
-            found = self._searches[side].best(reward, float(prices[side]), ARCS_OUT, ceilings[own] - margin)
+            found = self._searches[side].best(reward, float(prices[side]), ARCS_OUT, least[own] - margin)
             repaired[own] = np.maximum(found.gain[:, 0], least[own])
             pairs.append(_pairs(problem, side, found))
         return repaired, np.hstack(pairs)

@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats
+from wrtest_cli.arrays import Floats, evenly_spaced
+from wrtest_cli.detection.scaling import tamed
 
 Z95 = 1.96
+_MEMORY_ROWS = 20_000
+_MEMORY_COLUMNS = 200
 
 
 def correlation_time(series: Floats) -> float:
@@ -24,6 +27,7 @@ def row_memory(rows: Floats) -> float:
     """The correlation time of AR(1) rows whose neighbours are as alike as these, column by column."""
     if len(rows) < 8:
         return 1.0
+    rows = tamed([rows[:_MEMORY_ROWS, evenly_spaced(rows.shape[1], _MEMORY_COLUMNS)]])[0]
     variance = rows.var(axis=0)
     varying = variance > 0
     if not varying.any():

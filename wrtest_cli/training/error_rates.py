@@ -7,10 +7,8 @@ import numpy as np
 from wrtest_cli.arrays import Flags
 from wrtest_cli.detection.detector import decide
 from wrtest_cli.detection.model import Model
-from wrtest_cli.detection.scaling import tamed
 from wrtest_cli.training.dependence import correlation_time, row_memory, wilson_interval
 
-_MEMORY_COLUMNS = 200
 _SHARED_TRAINING = 1.8  # folds train on each other's rows, so their errors vary more than independent ones would
 
 
@@ -44,7 +42,7 @@ def held_out_error(model: Model) -> HeldOutError:
         if not len(scores):
             rates.append(None)
             continue
-        memory = row_memory(tamed([hypothesis.rows[:, :_MEMORY_COLUMNS]])[0])
+        memory = row_memory(hypothesis.rows)
         rates.append(measured_rate(decide(scores.pairs, scores.hypotheses) != index, 0.6 * memory, _SHARED_TRAINING))
     known = [rate for rate in rates if rate]
     return HeldOutError(rates, _mean_rate(known) if len(known) == len(rates) else None)

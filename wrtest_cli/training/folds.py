@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from wrtest_cli.arrays import Flags, Floats
-from wrtest_cli.detection.scaling import tamed
 from wrtest_cli.training.dependence import row_memory
 
 DEFAULT_FOLDS = 5
@@ -24,7 +23,7 @@ class Fold:
 
 def fold_gaps(samples: Sequence[Floats], lags: int) -> list[int]:
     """Windows that share a row are always kept apart; so are rows within the sample's memory, up to a tenth of it."""
-    memories = [row_memory(rows[:, : rows.shape[1] // lags]) for rows in tamed(samples)]
+    memories = [row_memory(rows) for rows in samples]
     return [
         lags - 1 + min(round(1.5 * (memory - 1)), len(rows) // 10)
         for rows, memory in zip(samples, memories, strict=True)

@@ -13,7 +13,7 @@ from wrtest_cli.detection.rule import Rule
 from wrtest_cli.errors import InputError, NoResultError
 from wrtest_cli.lfd.band import SCORE_STEP
 from wrtest_cli.parallel import imap
-from wrtest_cli.training.dependence import correlation_time
+from wrtest_cli.training.dependence import correlation_time, row_memory
 from wrtest_cli.training.error_rates import measured_rate
 from wrtest_cli.training.recognition import training_index
 from wrtest_cli.training.run_length import cusum_paths, log_run_lengths
@@ -35,6 +35,13 @@ class NullScores:
     scores: Scores
     out_of_fold: int  # how many of them
     left_out: int  # training rows that have no out-of-fold score, or belong to a fault
+    row_memory: float
+
+    @property
+    def memory(self) -> float:
+        """A short stretch with few bad scores understates how they cluster, which the rows themselves still show."""
+        own = correlation_time(self.scores.null)
+        return max(own, min(self.row_memory, 4 * own))
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ def stored_null_scores(model: Model) -> NullScores:
             "The model holds no out-of-fold scores: it was fitted with --folds 0, or on too few rows. "
             "Give a file of fresh null rows, or fit again with folds."
         )
-    return NullScores(model.held_out[0], len(model.held_out[0]), 0)
+    return NullScores(model.held_out[0], len(model.held_out[0]), 0, row_memory(model.hypotheses[0].rows))
 
 
 def fresh_null_scores(model: Model, rows: Floats) -> NullScores:
@@ -65,7 +72,9 @@ def fresh_null_scores(model: Model, rows: Floats) -> NullScores:
     fresh, replaced = known < 0, (known >= 0) & (known < len(held_out))
     scores = Scores.joined([held_out, model.detector.score(rows[fresh])])
     source = np.where(fresh, len(held_out) + np.cumsum(fresh) - 1, known)
-    return NullScores(scores[source[fresh | replaced]], int(replaced.sum()), int((~fresh & ~replaced).sum()))
+    return NullScores(
+        scores[source[fresh | replaced]], int(replaced.sum()), int((~fresh & ~replaced).sum()), row_memory(rows)
+    )
 
 
 def calibrate(model: Model, null: NullScores, target: Rule, seed: int) -> Calibration:
@@ -75,7 +84,7 @@ def calibrate(model: Model, null: NullScores, target: Rule, seed: int) -> Calibr
     needed = _LEAST_RUN_ROWS if target.alpha is None else max(math.ceil(1 / target.alpha), 3 * (target.batch_size or 1))
     _require_rows(null, needed)
     evidence = null_score(target.evidence(null.scores), null.scores.hypotheses)
-    resampler = _Resampler(evidence, _typical_fault_score(model), seed)
+    resampler = _Resampler(evidence, null.memory, _typical_fault_score(model), seed)
     return _for_batches(null, target, resampler) if target.mode == "batch" else _for_cusum(null, target, resampler)
 
 
@@ -90,10 +99,9 @@ def _require_rows(null: NullScores, needed: int) -> None:
 
 def _for_rows(null: NullScores, target: Rule) -> Calibration:
     """A fresh row falls below the k-th lowest of n with probability k / (n + 1), and a little more if rows cluster."""
-    scores, alpha = null.scores.null, target.alpha or 0.0
-    memory = correlation_time(scores)
+    scores, alpha, memory = null.scores.null, target.alpha or 0.0, null.memory
     _require_rows(null, math.ceil((1 + (memory - 1) / 4) / alpha - 1 - 1e-9))
-    rank = max(1, int(alpha * (len(scores) + 1) - 0.8 * (memory - 1) + 1e-9))
+    rank = max(1, int(alpha * (len(scores) + 1) - 0.6 * (memory - 1) + 1e-9))
     ranked = np.sort(np.where(null.scores.novel & (target.novel == "alarm"), -np.inf, scores))
     if ranked[rank - 1] == -np.inf:
         raise NoResultError(
@@ -111,8 +119,7 @@ class _Resampler:
     n quiet rows do not show that a bad one is rarer than 1 in n, so one short burst of fault-like scores joins them.
     """
 
-    def __init__(self, scores: Floats, fault_score: float, seed: int) -> None:
-        memory = correlation_time(scores)
+    def __init__(self, scores: Floats, memory: float, fault_score: float, seed: int) -> None:
         self.block = 1 if memory == 1 else max(1, min(math.ceil(_BLOCK_MEMORIES * memory), len(scores) // 4))
         self.optimism = _OPTIMISM * float(scores.std()) * (memory - 1) / len(scores)
         self.scores = np.append(scores, np.full(math.ceil(memory**0.6), fault_score))

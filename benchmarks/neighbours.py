@@ -1,0 +1,106 @@
+"""Each feature beside its plain neighbour, at a usual size and at ten times it; first runs; many files at once."""
+
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.timing import WRTEST, gaussian_pair, run, write
+
+
+def _fits(folder, rng, rows):
+    """Name → arguments, for commands whose neighbour is a default fit of `rows` a sample in 5 columns."""
+    plain = write(folder, "plain", *gaussian_pair(rng, rows, 5))
+    distance = json.loads(subprocess.check_output([WRTEST, "calibrate", "radius", *plain, "--json"]))["distance"]
+    return plain, {
+        "fit, d = 1": ["fit", *write(folder, "line", *gaussian_pair(rng, rows, 1))],
+        "fit, integer data": ["fit", *write(folder, "whole", *(np.round(2 * z) for z in gaussian_pair(rng, rows, 5)))],
+        "fit --norm l1": ["fit", *plain, "--norm", "l1"],
+        "fit --norm linf": ["fit", *plain, "--norm", "linf"],
+        "fit --loss exp": ["fit", *plain, "--loss", "exp"],
+        "fit --lags 4": ["fit", *plain, "--lags", 4],
+        "fit --max-type1 0.3": ["fit", *plain, "--max-type1", 0.3],
+        "fit, radii at 0.98 of overlap": ["fit", *plain, "--radius", 0.49 * distance],
+        "fit, 5,000 columns, a tenth of the rows": [
+            "fit",
+            *write(folder, "wide", *gaussian_pair(rng, rows // 10, 5000)),
+        ],
+        "fit, 10 rows against ten times as many": ["fit", *write(folder, "lop", *gaussian_pair(rng, 10 * rows, 5, 10))],
+    }
+
+
+def _at_size(folder, rng, rows):
+    model, lagged, out, plot = (Path(folder) / name for name in ("model.npz", "lagged.npz", "out", "plot.png"))
+
+    def seconds(*arguments):
+        return run(WRTEST, *arguments, repeats=2).seconds
+
+    plain, fits = _fits(folder, rng, rows)
+    fit = seconds("fit", *plain, "-o", model)
+    for name, arguments in fits.items():
+        yield name, seconds(*arguments, "-o", lagged if "lags" in name else out), fit
+    yield "calibrate radius", seconds("calibrate", "radius", *plain), fit
+    yield "show --plot", seconds("show", model, "--plot", plot), fit
+
+    null, fault = write(folder, "new", *gaussian_pair(rng, 100 * rows, 5, 10 * rows))
+    detect = seconds("detect", model, null, fault, "-o", out)
+    for options in ("--batch-size 20", "--mode cusum --threshold 3", "--explain", f"--plot {plot}"):
+        name = f"detect {options.replace(str(plot), '').strip()}"
+        yield name, seconds("detect", model, null, fault, "-o", out, *options.split()), detect
+    yield "detect, 4 lags", seconds("detect", lagged, null, fault, "-o", out), detect
+    for options in ("--alpha 0.01", "--alpha 0.01 --batch-size 20", "--arl 500", "--arl 604800"):
+        calibrate = seconds("calibrate", "threshold", model, null, "-o", out, *options.split())
+        yield f"calibrate threshold {options}", calibrate, detect
+    yield "evaluate", seconds("evaluate", model, null, fault), detect
+    yield "evaluate --sequences 100", seconds("evaluate", model, null, fault, "--sequences", 100), detect
+
+
+def features(data, seed):
+    rng, tables = np.random.default_rng(seed), []
+    for rows in (500, 5000):
+        with tempfile.TemporaryDirectory() as folder:
+            found = {name: (ours, ours / plain) for name, ours, plain in _at_size(folder, rng, rows)}
+        tables.append(pd.DataFrame(found, [f"n = {rows:,}: s", f"n = {rows:,}: ÷ plain"]).T)
+    return pd.concat(tables, axis=1).rename_axis("command")
+
+
+def operations(data, seed):
+    rng = np.random.default_rng(seed)
+    with tempfile.TemporaryDirectory() as folder:
+        model = Path(folder) / "model.npz"
+        fit = (WRTEST, "fit", *write(folder, "fit", *gaussian_pair(rng, 200, 10)), "-o", model)
+        empty_cache = {"NUMBA_CACHE_DIR": str(Path(folder) / "cache")}
+        table = {name: run(*fit, repeats=1, environment=empty_cache) for name in ("first fit, compiling", "second fit")}
+        rows = np.vstack(gaussian_pair(rng, 100_000, 10))
+        logs = write(folder, "log", *[rows] * 8)
+        for jobs in (1, 2):
+            each = f"xargs -P {jobs} -I@ {WRTEST} detect {model} @ -o @.out --threads 1 -q"
+            table[f"8 files of 200,000 rows, xargs -P {jobs}, --threads 1"] = run(
+                "sh", "-c", f"ls {folder}/log?.csv | {each}"
+            )
+        header, _, body = logs[0].read_text().partition("\n")
+        with (long := Path(folder) / "long.csv").open("w") as file:
+            file.writelines([header + "\n", *[body] * 50])
+        table["detect -o, 10,000,000 rows"] = run(WRTEST, "detect", model, long, "-o", "/dev/null", repeats=1)
+        cron = (
+            WRTEST,
+            "detect",
+            model,
+            long,
+            "--mode",
+            "cusum",
+            "--threshold",
+            5,
+            "--state",
+            Path(folder) / "state",
+            "-q",
+        )
+        run(*cron, repeats=1)
+        with long.open("a") as file:
+            file.writelines(body.splitlines(keepends=True)[:100])
+        table["detect --state, 100 more rows on that log"] = run(*cron, repeats=1)
+    figures = {name: {"s": cost.seconds, "MB": round(cost.megabytes)} for name, cost in table.items()}
+    return pd.DataFrame.from_dict(figures, "index").rename_axis("run")
