@@ -61,18 +61,19 @@ def solve(problem: Problem, goal: Goal, progress: Progress = silent) -> tuple[Pr
         return problem, _mirrored(problem, solve(problem.swapped(), goal, progress)[1])
     solver = new_solver(problem, goal.solver, progress)
     solved, solution = solve_roughly(problem, goal, solver)
+    if not is_useful(solved, solution, goal):
+        solution = _look_closer(problem, goal, solver)
     if solution.gap > goal.tolerance:
-        remedy = "Use --solver native" if goal.solver == "scs" else "Use a larger radius"
+        remedy = "Use --solver native" if goal.solver == "scs" else "Try another radius"
         raise NoResultError(
             f"The gap between the risk's bounds stayed at {solution.gap:.2g}, above --tol {goal.tolerance:g}. "
             f"{remedy}, or raise --tol."
         )
-    if is_useful(solved, solution, goal):
-        return solved, solution
-    return _look_closer(problem, goal, solver)
+    return solved, solution
 
 
-def _look_closer(problem: Problem, goal: Goal, solver: Solver) -> tuple[Problem, Solution]:
+def _look_closer(problem: Problem, goal: Goal, solver: Solver) -> Solution:
+    """A detector that is only just useful, or else the reason that there is none."""
     distance = wasserstein(*problem.samples, problem.norm)
     if distance == 0:
         raise NotSeparableError(
@@ -88,8 +89,8 @@ def _look_closer(problem: Problem, goal: Goal, solver: Solver) -> tuple[Problem,
         )
     if sum(problem.radii) < distance:
         solution = new_solver(problem).solve(problem, min(goal.tolerance, _CLOSER_LOOK * sum(problem.weights)))
-        if is_useful(problem, solution, goal) and solution.gap <= goal.tolerance:
-            return problem, solution
+        if is_useful(problem, solution, goal) or solution.gap > goal.tolerance:
+            return solution
         if problem.weights[0] != problem.weights[1]:
             raise NotSeparableError(
                 "With these weights and radii a constant detector is optimal: always deciding for the hypothesis "
