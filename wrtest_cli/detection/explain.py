@@ -27,7 +27,7 @@ class Explainer:
         self._model = model
         samples = [hypothesis.rows for hypothesis in model.hypotheses]
         self._standard = fit_scaling(samples, "standard")
-        self._usual = np.median(samples[0], axis=0)
+        self._usual = np.array([np.median(rows, axis=0) for rows in samples])
 
     def explain(self, verdicts: Verdicts) -> Reasons:
         witnesses, detector, lags = verdicts.witnesses, self._model.detector, self._model.schema.lags
@@ -51,10 +51,14 @@ class Explainer:
         """How far each column moves the score towards the fault, on the way from the usual null row to this one."""
         guide = self._model.detector.tests[fault - 1].guide
         if guide:
-            here, usual = guide.squash.apply(rows), guide.squash.apply(self._usual)
+            here, usual = guide.squash.apply(rows), guide.squash.apply(self._usual[0])
             return -guide.slopes((here + usual) / 2) * (here - usual)
-        towards_fault = self._point(fault, points[:, fault]) - self._point(0, points[:, 0])
-        return towards_fault * (self._standard.apply(rows) - self._standard.apply(self._usual))
+        # The midpoint follows the nearest rows. Those are noisy in many columns, so the usual rows steady the direction.
+        usual = self._standard.apply(self._usual)
+        towards_fault = (
+            self._point(fault, points[:, fault]) - self._point(0, points[:, 0]) + 3 * (usual[fault] - usual[0])
+        )
+        return towards_fault * (self._standard.apply(rows) - usual[0])
 
     def _strangeness(self, rows: Floats, null_points: Ints) -> Floats:
         """For a novel row: how far each column is from the nearest null row's. A constant that changed comes first."""

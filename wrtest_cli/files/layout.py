@@ -84,7 +84,7 @@ def _texts(rows: list[list[str]], width: int) -> list[str | None]:
     for column in range(width):
         cells = [row[column] for row in rows if column < len(row) and not is_missing(row[column])]
         others = [cell for cell in cells if not (is_number(cell) or is_number_with_unit(cell))]
-        texts.append(others[-1] if len(others) > (1 - _NUMERIC_SHARE) * len(cells) else None)
+        texts.append(others[(len(others) - 1) // 2] if len(others) > (1 - _NUMERIC_SHARE) * len(cells) else None)
     return texts
 
 
@@ -93,6 +93,8 @@ def _header_row(name: str, rows: list[list[str]], lines: list[int], width: int, 
     if options.header is not None:
         return 0 if options.header else None
     body = [cells for cells in rows[1:] if len(cells) == width and any(map(is_number, cells))]
+    if not body:
+        return None if any(map(is_number, rows[0])) else 0
     numeric = [column for column, text in enumerate(_texts(body, width)) if text is None]
 
     def is_data(cells: list[str]) -> bool:
@@ -107,12 +109,12 @@ def _header_row(name: str, rows: list[list[str]], lines: list[int], width: int, 
     cells = rows[at]
     numbers = [cells[column] for column in numeric if column < len(cells) and is_number(cells[column])]
     if not above and not _could_be_names(numbers, body, numeric):
-        return None if numbers or not body else at
+        return None if numbers else at
     if numbers in ([str(n) for n in range(first, first + len(numbers))] for first in (0, 1)) and len(numbers) > 1:
         return at
     if above and all(map(is_missing, cells)) and start == 1:
         return None
-    if len(cells) >= width - 1 and above and (not numbers or not body or _could_be_names(numbers, body, numeric)):
+    if len(cells) >= width - 1 and above and (not numbers or _could_be_names(numbers, body, numeric)):
         return at
     raise InputError(
         f"{name}, line {options.skip_rows + lines[at] + 1}: cannot tell whether {shown(', '.join(cells))} is a header, "

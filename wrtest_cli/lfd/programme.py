@@ -95,7 +95,7 @@ def _run_scs(programme: Programme, accuracy: float) -> bool:
 
 
 def _plan(programme: Programme) -> Plan:
-    moved = np.vstack([plan.value for plan in programme.plans])
+    moved = np.vstack([plan.value for plan in programme.plans]) / len(programme.distances)
     np.fill_diagonal(moved, 0)
     source, target = np.nonzero(moved > 0)
     return Plan(source, target, programme.distances[source, target], moved[source, target])

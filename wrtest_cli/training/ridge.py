@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats, Ints, evenly_spaced
+from wrtest_cli.arrays import Floats, evenly_spaced
 from wrtest_cli.detection.guide import Guide, Squash
 from wrtest_cli.detection.scaling import fit_scaling
 from wrtest_cli.detection.similarity import KINDS, LINEAR, NARROW, QUADRATIC, SHARP, WIDE, similarities
@@ -79,23 +79,36 @@ def fit_regressions(first: Floats, second: Floats) -> Regressions:
     scaling, pooled = fit_scaling([first, second], "standard"), np.vstack([first, second])
     squash = Squash(scaling.centre, (pooled != pooled[0]).any(axis=0) / scaling.spread)
     rows, signed = squash.apply(pooled), balanced_weights(len(first), len(second))
-    views, chosen = column_views(rows, signed), _landmarks(len(first), len(second))
-    weights, offsets = np.empty((len(CANDIDATES), len(chosen))), np.empty(len(CANDIDATES))
-    for members, values in _similarity_matrices(rows, rows[chosen], views):
-        weights[members] = _ridge_weights(values, chosen, signed, [CANDIDATES[member].ridge for member in members])
+    views, exact = column_views(rows, signed), len(rows) <= MOST_LANDMARKS
+    landmarks, landmark_mass = (rows, np.abs(signed)) if exact else _landmarks(rows[: len(first)], rows[len(first) :])
+    weights, offsets = np.empty((len(CANDIDATES), len(landmarks))), np.empty(len(CANDIDATES))
+    for members, values in _similarity_matrices(rows if exact else np.vstack([rows, landmarks]), landmarks, views):
+        values, among = values[: len(rows)], values[-len(landmarks) :]
+        variance = landmark_mass @ among.diagonal() - landmark_mass @ among @ landmark_mass
+        unit = max(float(variance), 1e-6) * (signed @ signed)  # makes a ridge of 1 weigh as much as one row
+        ridges = [unit * CANDIDATES[member].ridge for member in members]
+        weights[members] = (
+            _exact_ridge(values, signed, ridges) if exact else _reduced_ridge(values, among, signed, ridges)
+        )
         offsets[members] = -weights[members] @ (np.abs(signed) @ values)
-    return Regressions(squash, rows[chosen], views, weights, offsets)
+    return Regressions(squash, landmarks, views, weights, offsets)
 
 
-def _landmarks(first: int, second: int) -> Ints:
-    """Half from each sample, and whatever a small one leaves goes to the other."""
+def _landmarks(first: Floats, second: Floats) -> tuple[Floats, Floats]:
+    """Points and their balanced shares: half from each sample, and whatever a small one leaves goes to the other."""
     half = MOST_LANDMARKS // 2
-    return np.concatenate(
-        [
-            evenly_spaced(first, max(half, MOST_LANDMARKS - second)),
-            first + evenly_spaced(second, max(half, MOST_LANDMARKS - first)),
-        ]
-    )
+    parts = [_centres(own, max(half, MOST_LANDMARKS - len(other))) for own, other in ((first, second), (second, first))]
+    return np.vstack(parts), np.abs(balanced_weights(*map(len, parts)))
+
+
+def _centres(rows: Floats, most: int) -> Floats:
+    """Two steps of k-means. Means of a few rows carry less noise than single rows, which matters in many columns."""
+    centres = rows[evenly_spaced(len(rows), most)]
+    for _ in range(2 if len(rows) > most else 0):
+        owner = (rows @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
+        members = (owner == np.arange(len(centres))[:, None]).astype(float)
+        centres = (members @ rows + 1e-9 * centres) / (members.sum(axis=1, keepdims=True) + 1e-9)
+    return centres
 
 
 def _similarity_matrices(rows: Floats, landmarks: Floats, views: Floats) -> Iterator[tuple[list[int], Floats]]:
@@ -108,20 +121,20 @@ def _similarity_matrices(rows: Floats, landmarks: Floats, views: Floats) -> Iter
                 yield members, values
 
 
-def _ridge_weights(values: Floats, chosen: Ints, signed: Floats, ridges: list[float]) -> list[Floats]:
+def _exact_ridge(values: Floats, signed: Floats, ridges: list[float]) -> list[Floats]:
     """Minimise the weighted squared error + ridge × the function's norm, with a free offset."""
-    mass, among = np.abs(signed), values[chosen]
-    landmark_mass = mass[chosen] / mass[chosen].sum()
-    variance = landmark_mass @ among.diagonal() - landmark_mass @ among @ landmark_mass
-    unit = max(float(variance), 1e-6) * (mass @ mass)  # makes a ridge of 1 weigh as much as one row
-    if len(chosen) == len(values):
-        sides, weights, diagonal = np.column_stack([np.sign(signed), np.ones(len(mass))]), [], among.diagonal().copy()
-        for ridge in ridges:
-            np.fill_diagonal(among, diagonal + ridge * unit / mass)
-            labels, ones = np.linalg.solve(among, sides).T
-            weights.append(labels - labels.sum() / ones.sum() * ones)
-        return weights
+    sides, system, weights = np.column_stack([np.sign(signed), np.ones(len(signed))]), values.copy(), []
+    for ridge in ridges:
+        np.fill_diagonal(system, values.diagonal() + ridge / np.abs(signed))
+        labels, ones = np.linalg.solve(system, sides).T
+        weights.append(labels - labels.sum() / ones.sum() * ones)
+    return weights
+
+
+def _reduced_ridge(values: Floats, among: Floats, signed: Floats, ridges: list[float]) -> list[Floats]:
+    """The same among the functions that the landmarks span. `among` holds their own similarities."""
+    mass = np.abs(signed)
     centred = (values - mass @ values) * np.sqrt(mass)[:, None]
     normal, side = centred.T @ centred, signed @ values
-    among[np.diag_indices(len(among))] += 1e-6 * among.diagonal().mean() + 1e-12  # repeated landmarks make it singular
-    return [np.linalg.solve(normal + ridge * unit * among, side) for ridge in ridges]
+    norm = among + (1e-6 * among.diagonal().mean() + 1e-6) * np.eye(len(among))  # repeats would make it singular
+    return [np.linalg.solve(normal + ridge * norm, side) for ridge in ridges]

@@ -79,8 +79,16 @@ def fresh_null_scores(model: Model, rows: Floats) -> NullScores:
 
 def calibrate(model: Model, null: NullScores, target: Rule, seed: int) -> Calibration:
     """`target` is the rule wanted, with its alpha or arl, but without its threshold."""
-    if target.mode == "rows":
-        return _for_rows(null, target)
+    found = _for_rows(null, target) if target.mode == "rows" else _for_sums(model, null, target, seed)
+    if found.rule.threshold <= -model.loss.score_limit:
+        raise NoResultError(
+            "Too many null rows have the lowest possible score, so only a rule that never alarms meets this alpha. "
+            "Raise --alpha, or judge more rows at once with --batch-size or --arl."
+        )
+    return found
+
+
+def _for_sums(model: Model, null: NullScores, target: Rule, seed: int) -> Calibration:
     needed = _LEAST_RUN_ROWS if target.alpha is None else max(math.ceil(1 / target.alpha), 3 * (target.batch_size or 1))
     _require_rows(null, needed)
     evidence = null_score(target.evidence(null.scores), null.scores.hypotheses)

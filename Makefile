@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PUMP := sample_data/synthetic_pump
+
+.PHONY: demo test lint docs benchmarks clean
+
+demo: .venv/installed
+	@mkdir -p demo
+	$(BIN)/wrtest fit $(PUMP)/normal.csv $(PUMP)/bearing.csv -o demo/pump.npz
+	$(BIN)/wrtest calibrate threshold demo/pump.npz $(PUMP)/quiet_day.csv --arl 10000 -o demo/pump.npz -q
+	$(BIN)/wrtest detect demo/pump.npz $(PUMP)/stream.csv --keep time -o demo/scores.csv -q
+
+test: lint
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# Rewrites the --help texts in docs/commands.md.
+docs: .venv/installed-dev
+	$(BIN)/python -m tests.cli.help_text
+
+benchmarks: .venv/installed-dev
+	$(if $(MATERIAL),,$(error Give MATERIAL=folder; docs/benchmarks.md says what it holds))
+	$(BIN)/python -m benchmarks $(MATERIAL)
+
+clean:
+	rm -rf demo
+	find wrtest_cli -name __pycache__ -prune -exec rm -r {} +
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	@touch $@
