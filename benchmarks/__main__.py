@@ -17,7 +17,7 @@ _TABLE = re.compile(r"(<!-- (\w+\.\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 def _cell(value):
     if isinstance(value, str):
         return value
-    if abs(value) >= 100 or (value == round(value) and abs(value) > 1):
+    if abs(value) >= 100 or isinstance(value, int):
         return f"{value:,.0f}"
     return f"{value:.{3 if abs(value) < 1 else 2 if abs(value) < 10 else 1}f}" if value else "0"
 

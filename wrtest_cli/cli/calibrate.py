@@ -46,7 +46,7 @@ def threshold(
     common: Common,
     files: Annotated[
         list[str] | None,
-        Argument(metavar="[NULL_FILES]...", help="Normal rows. Default: the stored out-of-fold scores."),
+        Argument(metavar="NULL_FILE", help="Normal rows. Default: the stored out-of-fold scores."),
     ] = None,
     alpha: Annotated[
         float | None, number_option("--alpha", 0, 1, "The share of normal rows or batches that may alarm.", "A")

@@ -15,7 +15,7 @@ ALARM_EXIT_CODE = 3
 
 def detect(
     model_path: ModelPath,
-    files: Annotated[list[str], Argument(metavar="FILES...", help="The rows to score, as one stream; - is stdin.")],
+    files: Annotated[list[str], Argument(metavar="FILE", help="The rows to score, as one stream; - is stdin.")],
     reading: Reading,
     common: Common,
     output: Annotated[str | None, Option("--output", "-o", metavar="FILE", help="Write every score as CSV.")] = None,

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 SampleFiles = Annotated[
     list[str],
     Argument(
-        metavar="FILES...", help="One file for each hypothesis, the null (normal) first; or any files, with --label."
+        metavar="FILE", help="One file for each hypothesis, the null (normal) first; or any files, with --label."
     ),
 ]
 

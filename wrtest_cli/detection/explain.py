@@ -53,12 +53,12 @@ class Explainer:
         if guide:
             here, usual = guide.squash.apply(rows), guide.squash.apply(self._usual[0])
             return -guide.slopes((here + usual) / 2) * (here - usual)
-        # The midpoint follows the nearest rows. Those are noisy in many columns, so the usual rows steady the direction.
+        # The midpoint follows the nearest rows. Those are noisy in many columns, so the usual rows steady it.
         usual = self._standard.apply(self._usual)
         towards_fault = (
             self._point(fault, points[:, fault]) - self._point(0, points[:, 0]) + 3 * (usual[fault] - usual[0])
         )
-        return towards_fault * (self._standard.apply(rows) - usual[0])
+        return np.asarray(towards_fault * (self._standard.apply(rows) - usual[0]))
 
     def _strangeness(self, rows: Floats, null_points: Ints) -> Floats:
         """For a novel row: how far each column is from the nearest null row's. A constant that changed comes first."""

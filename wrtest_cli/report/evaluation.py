@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from wrtest_cli.detection.model import Model
+from wrtest_cli.detection.rule import Rule
 from wrtest_cli.report.console import Page
 from wrtest_cli.report.plain import counted, interval, upper
 from wrtest_cli.training.evaluation import Evaluation
@@ -53,6 +54,8 @@ def print_evaluation(
         ),
     )
     page.say("The shares are of the whole rule. The bounds are of one row's score sign, within the radii.", "dim")
+    if model.rule == Rule() and any(rate.interval[0] > bound for _, rate, bound in errors):
+        page.say("An error exceeds its bound: these rows are novel, or further from their sample than its radius.")
     page.say(f"AUC {found.auc:.3f}: the chance that a normal row scores above a faulty one.")
     if len(model.hypotheses) > 2:
         rows = (

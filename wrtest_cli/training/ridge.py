@@ -85,7 +85,7 @@ def fit_regressions(first: Floats, second: Floats) -> Regressions:
     for members, values in _similarity_matrices(rows if exact else np.vstack([rows, landmarks]), landmarks, views):
         values, among = values[: len(rows)], values[-len(landmarks) :]
         variance = landmark_mass @ among.diagonal() - landmark_mass @ among @ landmark_mass
-        unit = max(float(variance), 1e-6) * (signed @ signed)  # makes a ridge of 1 weigh as much as one row
+        unit = max(float(variance), 1e-6) * float(signed @ signed)  # makes a ridge of 1 weigh as much as one row
         ridges = [unit * CANDIDATES[member].ridge for member in members]
         weights[members] = (
             _exact_ridge(values, signed, ridges) if exact else _reduced_ridge(values, among, signed, ridges)
