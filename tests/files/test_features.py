@@ -107,3 +107,23 @@ def test_hypotheses_are_named_by_stem_or_folder(wrtest):
 def test_limits_are_refused(wrtest, monkeypatch, module, limit, value):
     monkeypatch.setattr(module, limit, value)
     assert f"limit of {value}" in wrtest(f"fit {write_samples(*gaussians(0))} -o m", code=2).err
+
+
+def test_the_column_numbers_that_pandas_writes_are_not_data(wrtest):
+    def fit(change, index, code=0):
+        for k, rows in enumerate(gaussians(0)):
+            change(pd.DataFrame(rows)).to_csv(f"h{k}.csv", index=index)
+        return wrtest(f"fit h0.csv h1.csv {BARE} -o m.npz --json", code)
+
+    for found in (fit(lambda table: table, True).json, fit(lambda table: table, False).json):
+        assert (found["rows"], found["columns"]) == ([40, 30], ["0", "1", "2"])
+    assert "--header" in fit(lambda table: table.astype(int), False, code=2).err
+
+
+@pytest.mark.parametrize("unit", [1e-170, 1e6, 1e60])
+def test_the_units_of_the_columns_do_not_matter(wrtest, unit):
+    plain, scaled = (
+        wrtest(f"fit {write_samples(*(rows * factor for rows in gaussians(0)))} {BARE} -o m --json").json["pairs"][0]
+        for factor in (1, unit)
+    )
+    assert scaled["risk"] == pytest.approx(plain["risk"], abs=1e-4)

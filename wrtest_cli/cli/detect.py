@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 from wrtest_cli.cli.options import BatchSize, Common, ModelPath, Novel, Plot, Reading, comma_list, number_option
 from wrtest_cli.errors import InputError
-from wrtest_cli.files.atomic import check_outputs
+from wrtest_cli.files.atomic import check_outputs, is_stdout
 
 ALARM_EXIT_CODE = 3
 
@@ -38,6 +38,8 @@ def detect(
     from wrtest_cli.files.artifact import load_with_identity
     from wrtest_cli.files.state import load_state, locked, save_state
 
+    if is_stdout(state):
+        raise InputError("--state needs a file that the next run can read. Give a path.")
     check_outputs([output, plot, state, common.stdout], [model_path, *files])
     model, identity = load_with_identity(model_path)
     rule = model.rule.changed(mode, batch_size, threshold, novel)

@@ -14,9 +14,7 @@ if TYPE_CHECKING:
 
 SampleFiles = Annotated[
     list[str],
-    Argument(
-        metavar="FILE", help="One file for each hypothesis, the null (normal) first; or any files, with --label."
-    ),
+    Argument(metavar="FILE", help="One file for each hypothesis, the null (normal) first; or any files, with --label."),
 ]
 
 

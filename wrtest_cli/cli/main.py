@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
@@ -77,6 +78,7 @@ def run() -> NoReturn:
     # Our own pool does the threading. BLAS threads on top would fight it, and make the bytes depend on their number.
     os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
     gc.set_threshold(200_000)  # imports make many objects and no garbage
+    sys.stdout, sys.stderr = (stream or Path(os.devnull).open("w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -88,6 +90,6 @@ def run() -> NoReturn:
     except KeyboardInterrupt:
         code = 128 + signal.SIGINT
     for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError, AttributeError):
+        with suppress(OSError):
             stream.flush()
     os._exit(code)  # everything is written; tearing down numba and pandas would only cost time

@@ -50,7 +50,8 @@ def fit_scaling(samples: Sequence[Floats], kind: str) -> Scaling:
     samples = tamed(samples)
     constant = np.all([(rows == samples[0][0]).all(axis=0) for rows in samples], axis=0)
     centre = np.where(constant, samples[0][0], np.mean([rows.mean(axis=0) for rows in samples], axis=0))
-    spread = np.sqrt(np.mean([((rows - centre) ** 2).mean(axis=0) for rows in samples], axis=0))
+    unit = np.max([np.abs(rows - centre).max(axis=0) for rows in samples], axis=0) + 1e-300  # keeps squares in range
+    spread = unit * np.sqrt(np.mean([(((rows - centre) / unit) ** 2).mean(axis=0) for rows in samples], axis=0))
     standard = Scaling(centre, np.where(spread > 0, spread, 1.0), *no_axes)
     return standard if kind == "standard" else _whitened(standard, samples)
 

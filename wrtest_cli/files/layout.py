@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 
 from wrtest_cli.errors import InputError
 from wrtest_cli.files.cells import filled, is_missing, is_number, is_number_with_unit, shown, split_rows
@@ -89,37 +89,48 @@ def _texts(rows: list[list[str]], width: int) -> list[str | None]:
 
 
 def _header_row(name: str, rows: list[list[str]], lines: list[int], width: int, options: ReadOptions) -> int | None:
-    """The widest row above the numbers. Narrower ones above it are titles."""
     if options.header is not None:
         return 0 if options.header else None
     body = [cells for cells in rows[1:] if len(cells) == width and any(map(is_number, cells))]
     if not body:
         return None if any(map(is_number, rows[0])) else 0
     numeric = [column for column, text in enumerate(_texts(body, width)) if text is None]
+    at = _widest_above_the_data(rows, width, numeric)
+    is_header = _holds_names(rows[at], body, numeric)
+    if is_header is None:
+        raise InputError(
+            f"{name}, line {options.skip_rows + lines[at] + 1}: cannot tell whether {shown(', '.join(rows[at]))} is a "
+            "header, a title or a row of data. Use --header, --no-header, or --skip-rows N to pass over N lines."
+        )
+    return at if is_header else None
+
+
+def _widest_above_the_data(rows: list[list[str]], width: int, numeric: list[int]) -> int:
+    """Narrower rows are titles, and those that begin with # are comments unless nothing else is there."""
 
     def is_data(cells: list[str]) -> bool:
         found = [cells[column] for column in numeric if column < len(cells)]
         return len(cells) >= width - 1 and any(map(is_number, found)) and not _words(found)
 
-    start = next((at for at, cells in enumerate(rows) if is_data(cells)), len(rows))
-    above = [sum(map(bool, cells)) for cells in rows[:start]]
-    at = above.index(max(above)) if above else 0
-    if above and width > 1 and rows[at][0].startswith("#"):  # a comment, unless it is the last thing above the data
-        at = max(at, next((n for n in range(at, start) if not rows[n][0].startswith("#")), start - 1))
-    cells = rows[at]
-    numbers = [cells[column] for column in numeric if column < len(cells) and is_number(cells[column])]
-    if not above and not _could_be_names(numbers, body, numeric):
-        return None if numbers else at
-    if numbers in ([str(n) for n in range(first, first + len(numbers))] for first in (0, 1)) and len(numbers) > 1:
-        return at
-    if above and all(map(is_missing, cells)) and start == 1:
+    above = list(takewhile(lambda cells: not is_data(cells), rows))
+    candidates = [at for at, cells in enumerate(above) if not cells[0].startswith("#")] or range(len(above))[-1:]
+    return max(candidates, key=lambda at: sum(map(bool, above[at])), default=0)
+
+
+def _holds_names(cells: list[str], body: list[list[str]], numeric: list[int]) -> bool | None:
+    """None where the row could be either names or data."""
+    found = [cells[column] for column in numeric if column < len(cells)]
+    numbers = list(filter(is_number, found))
+    counted = any(numbers == [str(first + n) for n in range(len(numbers))] for first in (0, 1))
+    if len(cells) < len(body[0]) - 1:
         return None
-    if len(cells) >= width - 1 and above and (not numbers or _could_be_names(numbers, body, numeric)):
-        return at
-    raise InputError(
-        f"{name}, line {options.skip_rows + lines[at] + 1}: cannot tell whether {shown(', '.join(cells))} is a header, "
-        "a title or a row of data. Use --header, --no-header, or --skip-rows N to pass over the first N lines."
-    )
+    if not numbers:
+        return not all(map(is_missing, cells))
+    if counted and numbers[0] == "0" and not cells[0] and body[0][0].isdigit():  # as pandas writes unnamed columns
+        return True
+    if _could_be_names(numbers, body, numeric):
+        return True if counted or _words(found) else None
+    return None if _words(found) or (counted and numbers[0] == "0" and len(numbers) > 2) else False
 
 
 def _words(cells: list[str]) -> bool:

@@ -34,6 +34,8 @@ def transport_cost(points: Floats, surplus: Floats, norm: str, precision: float)
     first, second = (Sample(points[side], surplus[side] / surplus[side].sum()) for side in (giving, taking))
     problem = Problem((first, second), (1.0, 1.0), LOSSES["hinge"], norm)  # the radii play no part
     typical = float(np.mean(nearest(first.points[:: 1 + len(first) // 64], second.points, norm)[0]))
+    if not typical:  # the points differ by less than a distance can show
+        return 0.0
     price = 1 / np.sqrt(typical_distance(problem) * typical)
     return float(surplus[giving].sum()) * _solve(problem, price, precision)[0]
 
