@@ -28,7 +28,7 @@ class Sample:
 
 
 def distinct_rows(rows: Floats) -> tuple[Ints, Ints]:
-    """Where each distinct row first occurs, in an order free of the rows' own, and which of them each row is."""
+    """Where each distinct row first occurs, and which of them each row is."""
     whole_rows = np.ascontiguousarray(rows + 0.0).view(f"V{8 * rows.shape[1]}").ravel()  # + 0.0 turns −0 into 0
     _, first, inverse = np.unique(whole_rows, return_index=True, return_inverse=True)
     return first, inverse
@@ -37,7 +37,9 @@ def distinct_rows(rows: Floats) -> tuple[Ints, Ints]:
 def merge_repeats(rows: Floats) -> tuple[Sample, Ints]:
     """The rows as a sample with neighbours side by side, and the first row at each of its points."""
     first, inverse = distinct_rows(rows)
-    order = spatial_order(rows[first])
+    # Sorted along a fixed direction first, so that neither the rows' order nor their last digits sway the result.
+    order = np.argsort(rows[first] @ np.cos(np.arange(rows.shape[1])), kind="stable")
+    order = order[spatial_order(rows[first[order]])]
     return Sample(rows[first[order]], np.bincount(inverse)[order] / len(rows)), first[order]
 
 
