@@ -147,3 +147,15 @@ def test_an_alarm_appears_while_the_pipe_is_still_open(pump_model):
             process.stdin.flush()
         assert process.stdout.readline().startswith("ALARM - row")
         assert process.poll() is None
+
+
+def test_a_log_that_only_moved_may_still_be_growing(cron):
+    append([HEADER, *LINES[:300]])
+    cron.run()
+    append([*LINES[300:402], LINES[402][:-3]])
+    Path("log.csv").rename("moved.csv")
+    cron.run("moved.csv")
+    Path("moved.csv").rename("log.csv")
+    append([LINES[402][-3:], *LINES[403:]])
+    cron.run()
+    cron.assert_like_one_run()

@@ -134,3 +134,12 @@ def test_sequences_beat_hotelling_and_importance_finds_the_fault(wrtest, pump_mo
     delays = {delay["detector"]: delay["mean_delay"] for delay in found["delays"] if delay["type1"] == 0.05}
     assert 1 <= delays["wrtest"] < delays["hotelling"] / 2
     assert max(found["importance"], key=found["importance"].get) == "vibration"
+
+
+def test_the_order_of_the_columns_does_not_matter(wrtest):
+    samples = gaussians(0, (70, 40), 4)
+    forward, backward = (
+        wrtest(f"fit {write_samples(*(rows[:, ::step] for rows in samples))} -o m.npz --json").json for step in (1, -1)
+    )
+    assert backward["pairs"][0]["radii"] == pytest.approx(forward["pairs"][0]["radii"], rel=1e-4)
+    assert backward["held_out_error"] == forward["held_out_error"]

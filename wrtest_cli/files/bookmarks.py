@@ -56,7 +56,7 @@ class Bookmarks:
         for mark in self._unused:
             if mark.path in places and mark not in found.values():
                 rotated += [sibling for sibling in _siblings(mark.path) if self._find_in(sibling) == mark][:1]
-        current = [file for file in logs if file not in rotated]
+        current = [file for file in logs if file not in rotated] or logs  # with no successor, it only moved
         newest = max(reversed(current), key=lambda file: Path(file).stat().st_mtime_ns, default=None)
         order = rotated + [file for file in files if file not in rotated]
         return [(file, file in current and newest is not None and _same_log(file, newest)) for file in order]

@@ -37,8 +37,8 @@ def distinct_rows(rows: Floats) -> tuple[Ints, Ints]:
 def merge_repeats(rows: Floats) -> tuple[Sample, Ints]:
     """The rows as a sample with neighbours side by side, and the first row at each of its points."""
     first, inverse = distinct_rows(rows)
-    # Sorted along a fixed direction first, so that neither the rows' order nor their last digits sway the result.
-    order = np.argsort(rows[first] @ np.cos(np.arange(rows.shape[1])), kind="stable")
+    # Sorted by a smooth, symmetric key first, so that no order of rows or columns, nor a last digit, sways the result.
+    order = np.argsort(np.arcsinh(rows[first] + 0.3).sum(axis=1), kind="stable")
     order = order[spatial_order(rows[first[order]])]
     return Sample(rows[first[order]], np.bincount(inverse)[order] / len(rows)), first[order]
 
