@@ -19,6 +19,8 @@ _SHARPNESS = 5.0  # how strongly the blend favours the best candidate, for each 
 _HEAD_START = np.array([0.5 * (kind == LINEAR or (view, kind) == (PLAIN, WIDE)) for view, kind, _ in CANDIDATES])
 _LEAST_SHARE = 0.02
 _LEAST_SLOPE = 0.05
+_MANY_ROWS = 1000
+_DOUBT = 0.25  # standard deviations of a prediction
 
 
 def fit_guides(
@@ -91,7 +93,7 @@ def _blend(fitted: Regressions, first: Floats, second: Floats) -> Guide:
     spreads = np.sqrt(mass @ (predictions - centres) ** 2)
     informative = spreads > 1e-9
     spreads[~informative] = np.inf
-    agreement = np.maximum(signed @ predictions / spreads, 0)
+    agreement = _agreement((predictions - centres) / spreads, signed)
     evidence = -np.log1p(-0.999 * agreement**2) / 2 * _SHARPNESS / np.sqrt(mass @ mass)
     evidence += _HEAD_START
     shares = np.exp(evidence - evidence.max()) * informative
@@ -100,6 +102,14 @@ def _blend(fitted: Regressions, first: Floats, second: Floats) -> Guide:
     shares /= max(float(shares[informative] @ spreads[informative]), 1e-300)
     slope, offset = _log_ratio_scale((predictions - centres) @ shares, signed)
     return fitted.blended(slope * shares, offset - slope * float(centres @ shares))
+
+
+def _agreement(standardised: Floats, signed: Floats) -> Floats:
+    """Each candidate's correlation with the labels. Many rows can show which errs least, so there only doubt counts."""
+    if signed @ signed > 1 / _MANY_ROWS:
+        return np.maximum(signed @ standardised, 0)
+    decided = np.clip(standardised, -_DOUBT, _DOUBT)
+    return np.asarray(np.maximum(signed @ decided, 0) / np.sqrt(np.abs(signed) @ decided**2 + 1e-300))
 
 
 def _log_ratio_scale(scores: Floats, signed: Floats) -> tuple[float, float]:
