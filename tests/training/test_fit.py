@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from tests.support import BARE, PUMP, gaussians, write_rows, write_samples
 from wrtest_cli.files.artifact import load_model
+from wrtest_cli.training.copies import find_originals
 from wrtest_cli.training.folds import contiguous_folds
 
 
@@ -143,3 +144,54 @@ def test_the_order_of_the_columns_does_not_matter(wrtest):
     )
     assert backward["pairs"][0]["radii"] == pytest.approx(forward["pairs"][0]["radii"], rel=1e-4)
     assert backward["held_out_error"] == forward["held_out_error"]
+
+
+def test_a_sample_given_twice_counts_once(wrtest):
+    (first, second), fresh = gaussians(0, (200, 40), 5, 1), gaussians(1, (1000, 1000), 5, 1)
+    once, *errors = fresh_errors(wrtest, (first, second), fresh)
+    twice, *copied_errors = fresh_errors(wrtest, (np.tile(first, (2, 1)), np.tile(second, (7, 1))), fresh)
+    assert copied_errors == pytest.approx(errors, abs=0.01)
+    assert twice["held_out_interval"] == pytest.approx(once["held_out_interval"], abs=0.01)
+    assert wrtest("calibrate threshold m.npz --alpha 0.1 -o c.npz --json").json["null_rows"] == 200
+    assert "fitted on" in wrtest(f"evaluate m.npz {write_samples(first[::-1], fresh[1])}", code=2).err
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        np.round,
+        lambda rows: rows > 1,
+        lambda rows: rows * (rows[:, :1] > 0),
+        lambda rows: np.repeat(rows, 3, axis=0),
+    ],
+    ids=["counts", "flags", "an idle state", "held values"],
+)
+def test_rows_that_repeat_by_nature_are_no_copies(change):
+    rows = change(gaussians(0, (300,), 4)[0]).astype(float)
+    assert len(np.unique(rows, axis=0)) < 0.8 * len(rows)
+    assert len(find_originals(rows).index) == len(rows)
+
+
+def test_evaluate_keeps_fresh_flags_though_the_sample_has_no_repeat(wrtest):
+    rng = np.random.default_rng(0)
+    samples = [np.unique(rng.random((20, 8)) < chance, axis=0) * 1 for chance in (0.35, 0.65)]
+    wrtest(f"fit {write_samples(*map(rng.permutation, samples))} -o m.npz -q")
+    fresh = write_samples(*((rng.random((300, 8)) < chance) * 1 for chance in (0.35, 0.65)))
+    assert wrtest(f"evaluate m.npz {fresh} --json").json["training_rows"] <= 4
+
+
+def test_a_loggers_error_code_is_harmless_however_often_it_comes(wrtest):
+    first, second = gaussians(0, (200, 60), 3, 0)
+    first[::8, 0], second[:, 0] = -9999, second[:, 0] + 3
+    fresh = gaussians(1, (1000, 1000), 3, 0)
+    fresh[1][:, 0] += 3
+    assert np.mean(fresh_errors(wrtest, (first, second), fresh)[1:]) < norm.cdf(-1.5) + 0.04
+
+
+@pytest.mark.parametrize("cap", [0.01, 0.05])
+def test_a_cap_holds_on_fresh_rows_too_and_leaves_a_useful_detector(wrtest, cap):
+    samples, fresh = gaussians(0, (400, 60), 5, 1.1), gaussians(1, (3000, 1000), 5, 1.1)
+    _, type1, type2 = fresh_errors(wrtest, samples, fresh, f"--max-type1 {cap}")
+    assert type1 < 2 * cap
+    least_type2 = norm.cdf(norm.isf(type1) - 1.1 * 5**0.5)  # of any test with that type I
+    assert type2 < min(least_type2 + 0.2, 0.8)

@@ -111,10 +111,7 @@ class Detector:
         for index, test in enumerate(self.tests):
             problem = test.problem
             band = band_at(scaled, problem, test.solution.certificate)
-            score = band.midpoint
-            if test.guide:
-                guided = test.guide.score(rows, problem.loss, np.log(problem.weights[0]) - np.log(problem.weights[1]))
-                score = np.clip(guided, band.low, band.high)
+            score = np.clip(test.guide.score(rows, problem.loss), band.low, band.high) if test.guide else band.midpoint
             pairs[whole, index], reach = score, np.minimum(reach, band.reach)
             if index < lows.shape[1]:
                 lows[whole, index] = band.low

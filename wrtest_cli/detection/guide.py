@@ -1,4 +1,4 @@
-"""The guide: an estimate of ln(p1/p2), which picks the score wherever the band leaves a choice."""
+"""The guide: an estimate of ln(w1·p1 / w2·p2), which picks the score wherever the band leaves a choice."""
 
 from dataclasses import dataclass
 
@@ -57,10 +57,9 @@ class Guide:
                 add(squashed[block] @ columns, row_halves[block], landmark_halves, weights, total[block])
         return total
 
-    def score(self, rows: Floats, loss: Loss, log_odds: float) -> Floats:
-        """On the loss's scale. `log_odds` is ln(w1/w2), which moves the cut towards the cheaper error."""
-        log_ratio = np.clip(self.log_ratio(rows) + log_odds, -_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO)
-        log_ratio = log_ratio.round(_DECIMALS)
+    def score(self, rows: Floats, loss: Loss) -> Floats:
+        """On the loss's scale."""
+        log_ratio = np.clip(self.log_ratio(rows), -_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO).round(_DECIMALS)
         # The hinge's own φ*, a sign, would waste the evidence that a CUSUM adds up.
         return np.tanh(log_ratio / _HINGE_LOG_RATIO) if loss.is_linear else loss.score(log_ratio)
 

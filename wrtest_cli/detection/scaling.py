@@ -9,6 +9,7 @@ from wrtest_cli.arrays import Floats
 
 LARGEST = 1e100  # values are cut to this, so that no square overflows
 _TRIMMED_SHARE = 25  # one row in this many, at each end, may be wild
+_LEAST_ROWS_FOR_A_CODE = 20
 _FENCE = 4.0  # in widths of the rest
 
 
@@ -35,11 +36,19 @@ def tamed(samples: Sequence[Floats]) -> list[Floats]:
     pooled = np.clip(np.vstack(samples), -LARGEST, LARGEST)
     trimmed = 1 + len(pooled) // _TRIMMED_SHARE
     if len(pooled) >= 4 * trimmed + 1:
-        low, high = np.sort(pooled, axis=0)[[trimmed, -1 - trimmed]]
+        ranked = np.sort(pooled, axis=0)
+        low, high = _inner_value(ranked, trimmed), _inner_value(ranked[::-1], trimmed)
         fence = np.where(high > low, _FENCE * (high - low), np.inf)
         np.copyto(pooled, low, where=pooled < low - fence)
         np.copyto(pooled, high, where=pooled > high + fence)
     return np.split(pooled, np.cumsum([len(rows) for rows in samples[:-1]]))
+
+
+def _inner_value(ranked: Floats, trimmed: int) -> Floats:
+    """Each column's value after the trimmed ones. A logger repeats its error code, so that counts as one."""
+    repeats = (ranked[1:] == ranked[0]).sum(axis=0)
+    repeats *= (len(ranked) >= _LEAST_ROWS_FOR_A_CODE) & (repeats < len(ranked) / 4)
+    return np.asarray(ranked[trimmed + repeats, np.arange(ranked.shape[1])])
 
 
 def fit_scaling(samples: Sequence[Floats], kind: str) -> Scaling:

@@ -124,9 +124,11 @@ def _print_errors(page: Page, model: Model, held_out: HeldOutError) -> None:
             "The samples cannot be told apart: on held-out rows the detector is not clearly better than guessing.",
             "bold",
         )
-    for name, bound in zip(model.names, bounds, strict=True):
+    for name, rate, bound in zip(model.names, held_out.by_hypothesis, bounds, strict=True):
         if bound >= 1:
             page.say(f"The bound for {name} is 1 or more, so it promises nothing. A smaller --radius lowers it.")
+        elif rate and rate.interval[0] > bound:
+            page.say(f"The held-out error for {name} exceeds its bound: new rows lie further out than its radius.")
 
 
 def _print_risk(page: Page, model: Model, pair: tuple[str, str], found: dict[str, Any]) -> None:

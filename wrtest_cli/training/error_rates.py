@@ -7,6 +7,7 @@ import numpy as np
 from wrtest_cli.arrays import Flags
 from wrtest_cli.detection.detector import decide
 from wrtest_cli.detection.model import Model
+from wrtest_cli.training.copies import find_originals
 from wrtest_cli.training.dependence import correlation_time, row_memory, wilson_interval
 
 _SHARED_TRAINING = 1.8  # folds train on each other's rows, so their errors vary more than independent ones would
@@ -42,8 +43,9 @@ def held_out_error(model: Model) -> HeldOutError:
         if not len(scores):
             rates.append(None)
             continue
-        memory = row_memory(hypothesis.rows)
-        rates.append(measured_rate(decide(scores.pairs, scores.hypotheses) != index, 0.6 * memory, _SHARED_TRAINING))
+        originals = find_originals(hypothesis.rows).index
+        wrong = decide(scores.pairs[originals], scores.hypotheses) != index
+        rates.append(measured_rate(wrong, 0.6 * row_memory(hypothesis.rows[originals]), _SHARED_TRAINING))
     known = [rate for rate in rates if rate]
     return HeldOutError(rates, _mean_rate(known) if len(known) == len(rates) else None)
 

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from wrtest_cli.arrays import Floats
 from wrtest_cli.detection.detector import PairTest, pairs_of
 from wrtest_cli.detection.guide import Guide
 from wrtest_cli.detection.model import Hypothesis, Model, Schema, Settings
@@ -15,10 +16,12 @@ from wrtest_cli.errors import NoResultError, NotSeparableError
 from wrtest_cli.lfd.problem import Sample
 from wrtest_cli.lfd.solve import check_size, solve
 from wrtest_cli.progress import Progress, silent
+from wrtest_cli.training.copies import Originals, find_originals
 from wrtest_cli.training.folds import DEFAULT_FOLDS, Fold, contiguous_folds, fold_gaps
 from wrtest_cli.training.geometry import fit_geometry
 from wrtest_cli.training.guide_choice import fit_guides
 from wrtest_cli.training.held_out import HeldOut, favoured_rung, held_out_scores
+from wrtest_cli.training.log_ratio import Lean
 from wrtest_cli.training.options import FitOptions
 from wrtest_cli.training.radii import Radii, bootstrap_radii, ladder, pair_distances, tamed_samples
 
@@ -42,10 +45,9 @@ class Trainer:
         self, hypotheses: Sequence[Hypothesis], schema: Schema, options: FitOptions, progress: Progress
     ) -> None:
         self._hypotheses, self._schema, self.options, self._progress = tuple(hypotheses), schema, options, progress
-        self._rows = [hypothesis.rows for hypothesis in hypotheses]
-        self._sizes = [len(rows) for rows in self._rows]
+        self._all_rows = [hypothesis.rows for hypothesis in hypotheses]
         self._pairs = pairs_of(len(hypotheses))
-        self.geometry = fit_geometry(self._rows, options)
+        self.geometry = fit_geometry(self._all_rows, options)
         check_size(sum(sorted(map(len, self.geometry.samples))[-2:]), options.goal.solver)
 
     def fit(self) -> Fit:
@@ -82,8 +84,21 @@ class Trainer:
         return [*held_out_scores(self._rows, self._folds, self._guides[1:], rungs, self.options, self._progress)]
 
     @cached_property
+    def _originals(self) -> list[Originals]:
+        return list(map(find_originals, self._all_rows))
+
+    @cached_property
+    def _rows(self) -> list[Floats]:
+        """Copies weigh in the certified samples, and count nowhere else."""
+        return [rows[originals.index] for rows, originals in zip(self._all_rows, self._originals, strict=True)]
+
+    @cached_property
+    def _sizes(self) -> list[int]:
+        return list(map(len, self._rows))
+
+    @cached_property
     def _tamed(self) -> list[Sample]:
-        return tamed_samples(self._rows, self.geometry.scaling)
+        return tamed_samples(self._all_rows, self.geometry.scaling)
 
     @cached_property
     def _gaps(self) -> list[int]:
@@ -97,14 +112,15 @@ class Trainer:
     @cached_property
     def _guides(self) -> list[Sequence[Guide | None]]:
         """For each pair: first on all rows, then in each fold."""
-        subsets = [tuple(np.ones(size, bool) for size in self._sizes), *(fold.train for fold in self._folds)]
         if self.options.guide == "midpoint":
-            return [[None] * len(self._pairs)] * len(subsets)
+            return [[None] * len(self._pairs)] * (1 + len(self._folds))
+        subsets = [tuple(np.ones(size, bool) for size in self._sizes), *(fold.train for fold in self._folds)]
         by_pair = [
             fit_guides(
                 (self._rows[k], self._rows[m]),
                 (self._gaps[k], self._gaps[m]),
                 [(subset[k], subset[m]) for subset in subsets],
+                Lean(self.options.pair_weights(k, m), self.options.goal.max_type1 if k == 0 else None),
                 self._progress,
             )
             for k, m in self._pairs
@@ -141,8 +157,11 @@ class Trainer:
 
     def _result(self, tests: list[PairTest], held_out: HeldOut | None, seconds: float) -> Fit:
         options, detector = self.options, self.geometry.detector(tests)
-        if not (held_out and options.folds):
-            held_out = (detector.score(self._rows[0][:0]),) * len(self._rows)
+        if held_out and options.folds:
+            by_sample = zip(held_out, self._originals, strict=True)
+            held_out = tuple(scores[originals.of_row] if len(scores) else scores for scores, originals in by_sample)
+        else:
+            held_out = (detector.score(self._all_rows[0][:0]),) * len(self._all_rows)
         radius_rule = options.radius if isinstance(options.radius, str) else "given"
         settings = Settings(options.scale, radius_rule, options.folds, options.goal.max_type1)
         model = Model(self._schema, settings, self._hypotheses, self.geometry.point_rows, detector, held_out, Rule())

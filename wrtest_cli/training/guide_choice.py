@@ -10,6 +10,7 @@ from wrtest_cli.detection.similarity import LINEAR, WIDE
 from wrtest_cli.parallel import imap
 from wrtest_cli.progress import Progress
 from wrtest_cli.training.folds import DEFAULT_FOLDS, contiguous_folds
+from wrtest_cli.training.log_ratio import Lean, log_ratio_scale
 from wrtest_cli.training.ridge import CANDIDATES, MOST_ROWS, Regressions, balanced_weights, fit_regressions
 from wrtest_cli.training.views import PLAIN
 
@@ -18,13 +19,12 @@ Subset = tuple[Flags, ...]  # the rows of each of two samples
 _SHARPNESS = 5.0  # how strongly the blend favours the best candidate, for each √row
 _HEAD_START = np.array([0.5 * (kind == LINEAR or (view, kind) == (PLAIN, WIDE)) for view, kind, _ in CANDIDATES])
 _LEAST_SHARE = 0.02
-_LEAST_SLOPE = 0.05
 _MANY_ROWS = 1000
 _DOUBT = 0.25  # standard deviations of a prediction
 
 
 def fit_guides(
-    samples: Sequence[Floats], gaps: Sequence[int], subsets: Sequence[Subset], progress: Progress
+    samples: Sequence[Floats], gaps: Sequence[int], subsets: Sequence[Subset], lean: Lean, progress: Progress
 ) -> list[Guide]:
     """A guide for each subset of the rows, which has seen no other row.
 
@@ -64,11 +64,11 @@ def fit_guides(
         predictions = [results[_key(train)][1][_key(held)] for train, held in trial]
         by_sample = [np.vstack(side) for side in zip(*predictions, strict=True)]
         if by_sample and all(map(len, by_sample)):
-            guides.append(_blend(fitted, *by_sample))
+            guides.append(_blend(fitted, lean, *by_sample))
         else:  # too few rows to choose by: the most cautious candidate alone
             cautious = np.arange(len(CANDIDATES)) == 0
             guides.append(
-                _blend(fitted, *(fitted.predict(rows[:MOST_ROWS]) * cautious for rows in _rows(samples, subset)))
+                _blend(fitted, lean, *(fitted.predict(rows[:MOST_ROWS]) * cautious for rows in _rows(samples, subset)))
             )
     return guides
 
@@ -85,7 +85,7 @@ def _rows(samples: Sequence[Floats], subset: Subset) -> list[Floats]:
     return [rows[chosen] for rows, chosen in zip(samples, subset, strict=True)]
 
 
-def _blend(fitted: Regressions, first: Floats, second: Floats) -> Guide:
+def _blend(fitted: Regressions, lean: Lean, first: Floats, second: Floats) -> Guide:
     """Held-out predictions lean towards the larger sample, so each is first centred between the two samples' means."""
     signed, predictions = balanced_weights(len(first), len(second)), np.vstack([first, second])
     mass = np.abs(signed)
@@ -100,7 +100,9 @@ def _blend(fitted: Regressions, first: Floats, second: Floats) -> Guide:
     shares *= shares > _LEAST_SHARE * shares.max()
     shares /= np.sqrt(spreads)
     shares /= max(float(shares[informative] @ spreads[informative]), 1e-300)
-    slope, offset = _log_ratio_scale((predictions - centres) @ shares, signed)
+    blend = (predictions - centres) @ shares
+    slope, offset = log_ratio_scale(blend, signed)
+    offset += lean.shift(slope * blend[: len(first)] + offset)
     return fitted.blended(slope * shares, offset - slope * float(centres @ shares))
 
 
@@ -110,16 +112,3 @@ def _agreement(standardised: Floats, signed: Floats) -> Floats:
         return np.maximum(signed @ standardised, 0)
     decided = np.clip(standardised, -_DOUBT, _DOUBT)
     return np.asarray(np.maximum(signed @ decided, 0) / np.sqrt(np.abs(signed) @ decided**2 + 1e-300))
-
-
-def _log_ratio_scale(scores: Floats, signed: Floats) -> tuple[float, float]:
-    """Platt scaling: a logistic regression on the one score, with labels softened by one row's worth."""
-    mass = np.abs(signed)
-    rows = 1 / (mass @ mass)
-    design, target = np.column_stack([scores, np.ones(len(scores))]), 0.5 + np.sign(signed) * rows / (2 * rows + 8)
-    fit, prior = np.zeros(2), np.array([0.05, 1.0]) / rows
-    for _ in range(15):
-        chance = 0.5 + 0.5 * np.tanh(design @ fit / 2)
-        curvature = (design.T * (mass * chance * (1 - chance))) @ design + np.diag(prior)
-        fit += np.linalg.solve(curvature, design.T @ (mass * (target - chance)) - prior * fit)
-    return (float(fit[0]), float(fit[1])) if fit[0] > _LEAST_SLOPE else (_LEAST_SLOPE, 0.0)

@@ -13,6 +13,7 @@ from wrtest_cli.detection.rule import Rule
 from wrtest_cli.errors import InputError, NoResultError
 from wrtest_cli.lfd.band import SCORE_STEP
 from wrtest_cli.parallel import imap
+from wrtest_cli.training.copies import find_originals
 from wrtest_cli.training.dependence import correlation_time, row_memory
 from wrtest_cli.training.error_rates import measured_rate
 from wrtest_cli.training.recognition import training_index
@@ -63,7 +64,8 @@ def stored_null_scores(model: Model) -> NullScores:
             "The model holds no out-of-fold scores: it was fitted with --folds 0, or on too few rows. "
             "Give a file of fresh null rows, or fit again with folds."
         )
-    return NullScores(model.held_out[0], len(model.held_out[0]), 0, row_memory(model.hypotheses[0].rows))
+    originals = find_originals(rows := model.hypotheses[0].rows).index
+    return NullScores(model.held_out[0][originals], len(originals), 0, row_memory(rows[originals]))
 
 
 def fresh_null_scores(model: Model, rows: Floats) -> NullScores:
