@@ -57,6 +57,7 @@ SAME = {
     "title": "Pump 7 report\n\n" + CLEAN,
     "comments": "# made by, logger 3\n" + CLEAN,
     "typographic minus": CLEAN.replace("-", "−"),
+    "repeated header": CLEAN.replace(ROWS[3], f"\ufeff{HEADER}\n{ROWS[3]}"),
     "gzip": gzip.compress(CLEAN.encode()),
 }
 SETTLED = {
@@ -140,6 +141,21 @@ def test_skipped_rows_are_reported_even_when_quiet(wrtest, clean_scores):
     save(f"{HEADER}\n0,1000\n0,\n")
     assert wrtest("detect m.npz new.csv --bad-rows skip -q").err == "Skipped 1 bad row, the first at new.csv row 2.\n"
     assert wrtest("detect m.npz new.csv --bad-rows skip --json").json["skipped_rows"] == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "option"), [("v\n2,05\n-3,5\n", ""), ("2,05\n-3,5\n", ""), ("v\n2,5\n-3,5\n", "--decimal ,")]
+)
+def test_one_column_of_decimal_commas(wrtest, content, option):
+    save(content)
+    save(content.replace("3", "9"), "other.csv")
+    wrtest(f"fit new.csv other.csv {BARE} {option} -o m.npz -q")
+    assert np.load("m.npz")["h1.rows"].tolist() == [[2.5 if option else 2.05], [-3.5]]
+
+
+def test_wavelengths_above_a_spectrum_are_not_taken_for_data(wrtest):
+    save("sample,400.5,410.5,420.5\n" + "".join(f"s{n},0.{n},1.{n * n},2.5\n" for n in range(9)))
+    assert "--header" in wrtest("fit new.csv new.csv -o m.npz", code=2).err
 
 
 @settings(max_examples=200)

@@ -31,6 +31,10 @@ def fit_with(wrtest, name, column, options="", code=0, header=True):
         ("patientID", lambda k: (NOISE * 1e4).round() + 1e5 * k, "id"),
         ("stamp", lambda k: (2.5e14 + 1e13 * k + 5e7 * ROWS + 9e6 * NOISE).round(), "clock"),
         ("s", lambda k: 100 * k + 0.02 * ROWS, "clock or counter: it moves in equal steps"),
+        ("time", lambda k: 1.7e9 + 1e6 * k + 1e4 * NOISE, "clock"),
+        ("time", lambda k: 900 * k - np.cumsum(NOISE**2), "clock"),
+        ("Unnamed: 0", lambda k: NOISE.argsort() + 40 * k, "row names"),
+        ("X", lambda k: np.cumsum(1 + ROWS % 3) + 99 * k, "row names"),
         ("spare", lambda k: np.nan, "empty"),
     ],
 )
@@ -39,8 +43,9 @@ def test_left_out_with_the_reason(wrtest, name, column, reason):
     assert (fit["columns"], fit["ignored_columns"]) == (["a", "b"], {name or "c1": reason})
 
 
-def test_a_clock_is_found_without_a_header(wrtest):
-    fit = fit_with(wrtest, "t", lambda k: 252207666810782 + 10**12 * k + 50354003 * ROWS, header=False).json
+@pytest.mark.parametrize("rows", [ROWS, NOISE.argsort()], ids=["in order", "shuffled"])
+def test_a_clock_is_found_without_a_header(wrtest, rows):
+    fit = fit_with(wrtest, "t", lambda k: 252207666810782 + 10**12 * k + 50354003 * rows, header=False).json
     assert (fit["columns"], fit["ignored_columns"]) == (["c2", "c3"], {"c1": "clock"})
 
 
@@ -49,6 +54,24 @@ def test_a_clock_is_found_without_a_header(wrtest):
 )
 def test_a_trend_a_sorted_column_and_a_constant_stay(wrtest, column):
     assert fit_with(wrtest, "level", column).json["columns"] == ["level", "a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [("response_time", lambda k: np.sort(NOISE) + 5), ("bytes", lambda k: (8e9 + 1e8 * NOISE).round())],
+)
+def test_a_sorted_duration_and_a_large_count_stay(wrtest, name, column):
+    assert fit_with(wrtest, name, column).json["columns"] == [name, "a", "b"]
+
+
+@pytest.mark.parametrize("options", ["", "--bad-rows skip"])
+@pytest.mark.parametrize(
+    ("form", "remedy"), [("{:,.0f}", "--decimal"), ("{:,.2f}", "--decimal"), ("{:.1f}%", "--ignore")]
+)
+def test_a_column_of_unreadable_numbers_is_not_empty(wrtest, form, remedy, options):
+    message = fit_with(wrtest, "v", lambda k: list(map(form.format, 5000 + 99 * NOISE)), options, code=2).err
+    assert "h0.csv, line 2, column 'v'" in message
+    assert remedy in message
 
 
 def test_a_single_column_of_equal_steps_stays(wrtest):

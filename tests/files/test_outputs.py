@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support import PUMP, gaussians, start
+from tests.support import BARE, PUMP, gaussians, start, write_samples
 from wrtest_cli.files.csv_out import integer_column, join_columns, score_column
 
 HEADER, BODY = (PUMP / "quiet_day.csv").read_text().split("\n", 1)
@@ -102,3 +102,14 @@ def test_numbers_are_written_as_python_writes_them(pairs):
     counts, units = np.array(pairs).T
     written = join_columns([integer_column(counts), score_column(units / 1e8)]).decode()
     assert written == "".join(f"{count},{unit / 1e8:.8f}\n" for count, unit in pairs)
+
+
+def test_a_forgotten_output_name_costs_no_table(wrtest):
+    files = write_samples(*gaussians(0, (30, 30, 30)))
+    before = Path("h1.csv").read_bytes()
+    assert "model.npz" in wrtest(f"fit -o {files}", code=2).err
+    wrtest(f"fit {files} {BARE} -o m.npz -q")
+    assert "not scores" in wrtest(f"detect m.npz -o {files}", code=2).err
+    assert Path("h1.csv").read_bytes() == before
+    for _ in range(2):
+        wrtest("detect m.npz h1.csv --keep x0,x1,x2 -o scores.csv")

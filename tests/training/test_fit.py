@@ -195,3 +195,11 @@ def test_a_cap_holds_on_fresh_rows_too_and_leaves_a_useful_detector(wrtest, cap)
     assert type1 < 2 * cap
     least_type2 = norm.cdf(norm.isf(type1) - 1.1 * 5**0.5)  # of any test with that type I
     assert type2 < min(least_type2 + 0.2, 0.8)
+
+
+def test_evaluate_matches_files_by_name_and_notices_a_swap(wrtest):
+    wrtest(f"fit {write_samples(*gaussians(0))} -o m.npz -q")
+    write_samples(*gaussians(1))
+    assert wrtest("evaluate m.npz h2.csv h1.csv --json").json == wrtest("evaluate m.npz h1.csv h2.csv --json").json
+    Path("h2.csv").rename("other.csv")
+    assert "Check the order" in wrtest("evaluate m.npz other.csv h1.csv").out

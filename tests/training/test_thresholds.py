@@ -92,3 +92,11 @@ def test_a_cusum_alarm_names_the_fault_among_several(wrtest):
     wrtest(f"calibrate threshold m.npz {PUMP}/quiet_day.csv --arl 10000 -o m.npz -q")
     for fault in ("bearing", "leak"):
         assert wrtest(f"detect m.npz {PUMP}/{fault}_later.csv -o -").table.query("alarm == 1").decision.iloc[0] == fault
+
+
+def test_faults_among_the_null_rows_are_pointed_out_and_a_file_counts_once(wrtest, pump_model):
+    calibrate = f"calibrate threshold {pump_model} --alpha 0.05 -o c.npz"
+    assert "look faulty" in wrtest(f"{calibrate} {PUMP}/stream.csv {PUMP}/bearing_later.csv").out
+    twice = wrtest(f"{calibrate} {PUMP}/quiet_day.csv {PUMP}/quiet_day.csv").out
+    assert "1,440 null rows" in twice
+    assert "look faulty" not in twice

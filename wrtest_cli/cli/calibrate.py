@@ -59,7 +59,7 @@ def threshold(
 ) -> None:
     """Give a model a rule that keeps a false-alarm target."""
     from wrtest_cli.detection.rule import Rule
-    from wrtest_cli.files.artifact import load_model, save_model
+    from wrtest_cli.files.artifact import check_model_output, load_model, save_model
     from wrtest_cli.report.calibration import calibration_json, print_calibration
     from wrtest_cli.training.thresholds import calibrate, fresh_null_scores, stored_null_scores
 
@@ -68,6 +68,7 @@ def threshold(
             "Give one target: --alpha A for rows, --alpha A --batch-size K for batches, or --arl N for a CUSUM."
         )
     check_outputs([output, common.stdout], files or [])
+    check_model_output(output)
     model, counts = load_model(model_path), {}
     if files:
         from wrtest_cli.files.fresh import read_null_rows

@@ -36,12 +36,15 @@ def detect(
     """Score new rows, and raise alarms by the model's rule. With -q, print only a line for each new alarm."""
     from wrtest_cli.cli.detect_run import Outputs, watch
     from wrtest_cli.files.artifact import load_with_identity
+    from wrtest_cli.files.fresh import check_scores_output
     from wrtest_cli.files.state import load_state, locked, save_state
 
     if is_stdout(state):
         raise InputError("--state needs a file that the next run can read. Give a path.")
     check_outputs([output, plot, state, common.stdout], [model_path, *files])
     model, identity = load_with_identity(model_path)
+    if output:
+        check_scores_output(output, model.schema, reading.options())
     rule = model.rule.changed(mode, batch_size, threshold, novel)
     if state and rule.mode == "batch":
         raise InputError(

@@ -21,11 +21,13 @@ def fit(
     solver: Annotated[Literal["native", "scs"], Option(help="scs runs the paper's programme in cvxpy.")] = "native",
 ) -> None:
     """Fit a certified detector to samples of each hypothesis, and store it."""
+    from wrtest_cli.files.artifact import check_model_output, save_model
+
     check_outputs([output, common.stdout], files)
+    check_model_output(output)
     dataset = samples.read(files, reading)
     counts = common.report_left_out(dataset.left_out)
 
-    from wrtest_cli.files.artifact import save_model
     from wrtest_cli.report.model import model_json, print_model
     from wrtest_cli.training.fit import fit_model
 

@@ -59,7 +59,7 @@ class Rule:
         if self.mode == "cusum":
             text = f"cusum, alarm at {self.threshold:.4g}"
         elif self.mode == "batch":
-            size = f"{self.batch_size:,} rows" if self.batch_size else "one file"
+            size = f"{self.batch_size:,} row{'s' * (self.batch_size > 1)}" if self.batch_size else "one file"
             text = f"batch of {size}, mean cut at {self.threshold:.4g}"
         else:
             text = f"rows, cut at {self.threshold:.4g}"

@@ -2,7 +2,9 @@
 
 import json
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
+from zipfile import is_zipfile
 
 import numpy as np
 
@@ -19,6 +21,19 @@ from wrtest_cli.lfd.losses import LOSSES
 from wrtest_cli.lfd.problem import Certificate, LeastFavourable, Problem, Sample, Solution
 
 FORMAT_VERSION = 1
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".log", ".gz")
+
+
+def check_model_output(path: str) -> None:
+    """`fit -o *.csv`, with the model's name forgotten, must not cost a table."""
+    target = Path(path)
+    if (
+        target.suffix.lower() in _TABLE_SUFFIXES
+        and target.is_file()
+        and target.stat().st_size
+        and not is_zipfile(target)
+    ):
+        raise InputError(f"{path} exists and looks like a table, not a model. Give -o a path such as model.npz.")
 
 
 def save_model(model: Model, path: str) -> None:

@@ -162,7 +162,19 @@ def _parse_cell_by_cell(piece: Piece, layout: Layout, selection: Selection) -> t
 
 def _rows(piece: Piece, layout: Layout) -> list[tuple[int, list[str]]]:
     split = split_rows(without_terminators(piece.text, layout.delimiter), layout.delimiter)
-    return [(line, cells) for line, cells in split if any(cells)]
+    return [(line, cells) for line, cells in split if any(cells) and not _repeats_header(cells, layout)]
+
+
+def _repeats_header(cells: list[str], layout: Layout) -> bool:
+    """As `cat` and a restarted logger leave it."""
+    if len(cells) < layout.least_width or (cells[-1] and cells[-1] != layout.names[-1]):
+        return False
+    named = [(cell.lstrip("\ufeff").strip('"'), name) for cell, name in zip(cells, layout.names, strict=False) if cell]
+    return (
+        len(named) >= layout.least_width - 1
+        and all(cell == name for cell, name in named)
+        and not any(is_number(cell) for cell, _ in named)
+    )
 
 
 def _fits(cells: list[str], layout: Layout) -> bool:

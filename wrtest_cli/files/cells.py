@@ -10,7 +10,7 @@ from functools import cache
 BLANKS = " "  # as a delimiter: any run of spaces and tabs
 
 _MISSING = frozenset(
-    ["", "?", "-", "--", ".", "–", "—", "na", "n/a", "null", "none", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"]
+    ["?", ".", "na", "n/a", "null", "none", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"]
     + [sign + word for sign in ("", "+", "-") for word in ("nan", "inf", "infinity")]
 )
 _MINUS_SIGNS = str.maketrans(dict.fromkeys("−–—‒‐‑﹣", "-"))
@@ -33,7 +33,7 @@ def label_key(cell: str) -> str:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in _MISSING
+    return cell.lower() in _MISSING or not cell.strip("-–—")
 
 
 def is_number(cell: str) -> bool:

@@ -18,11 +18,20 @@ def without_terminators(text: str, delimiter: str) -> str:
     return re.sub(r";[ \t]*\n", "\n", text) if delimiter != ";" and ";" in text else text
 
 
-def find_delimiter(text: str) -> str:
+def find_delimiter(text: str, decimal: str | None) -> str:
     """The one that lays bare the most numbers in a row."""
     lines = [line[: 40 * _CELLS] for line in islice(filter(str.strip, text.split("\n", 20 * _LINES)[:-1]), 5 * _LINES)]
+    if _is_one_column_with_commas(lines, decimal):
+        return ";"
     sample = "\n".join(lines[-_LINES:]) + "\n"
     return max(_DELIMITERS, key=lambda delimiter: _merit(sample, delimiter))
+
+
+def _is_one_column_with_commas(lines: list[str], decimal: str | None) -> bool:
+    """2,31 could be two whole numbers, but 2,05 is not."""
+    settled = decimal == "," or (decimal is None and any(re.search(r",0\d", line) for line in lines))
+    body = lines[1:] if lines and "," not in lines[0] else lines
+    return settled and bool(body) and all(re.fullmatch(r"-?\d+(,\d+)?", line.strip()) for line in body)
 
 
 def _merit(sample: str, delimiter: str) -> tuple[int, bool, float, bool]:

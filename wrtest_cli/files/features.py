@@ -8,7 +8,7 @@ import numpy as np
 from wrtest_cli.arrays import Flags, Floats
 
 _ID_WORDS = {"id", "uid", "uuid", "idx", "rowid", "rownum", "serial"}
-_ID_NAMES = {"index", "row", "row number", "row no", "no", "nr", "record", "seq", "sequence", "line"}
+_ID_NAMES = {"index", "row", "row number", "row no", "no", "nr", "record", "seq", "sequence", "line", "unnamed 0"}
 _CLOCK_WORDS = {"timestamp", "datetime", "epoch", "unixtime"}
 _CLOCK_NAMES = {"date", "time stamp", "ts"}
 _ORDERED_WORDS = {
@@ -25,6 +25,8 @@ _ORDERED_WORDS = {
     "sample",
     "frame",
 }
+_DURATION_WORDS = {"response", "reaction", "cycle", "rise", "fall", "wait", "service", "processing", "dwell", "lead"}
+_R_ROW_NAMES = {"X", "...1"}
 _EPOCH_SIZED = 1e9
 _DATE = re.compile(r"\d+[-/.:]\d+[-/.:]\d+|\d:\d\d|\d{4}-\d\d")
 
@@ -40,6 +42,11 @@ def bookkeeping_reason(name: str, by_file: Sequence[Floats]) -> str | None:
     whole = bool((values == np.round(values)).all())
     if _CLOCK_WORDS.intersection(words) or (" ".join(words) in _CLOCK_NAMES and values.min(initial=np.inf) > 1e4):
         return "clock"
+    timely = bool(_ORDERED_WORDS.intersection(words)) and not _DURATION_WORDS.intersection(words)
+    if values.min(initial=np.inf) >= _EPOCH_SIZED and (
+        timely or (whole and not name and values.max() < 2 * values.min())
+    ):
+        return "clock"  # in any order: rows drawn at random from two recordings still give it away
     if whole and (
         _ID_WORDS.intersection(words) or (" ".join(words) in _ID_NAMES and len(np.unique(values)) > len(values) / 4)
     ):
@@ -50,8 +57,10 @@ def bookkeeping_reason(name: str, by_file: Sequence[Floats]) -> str | None:
     even = sum(int(np.sum(np.abs(part - np.median(part)) < 0.05 * np.abs(np.median(part)))) for part in steps)
     if whole and count >= 4 and max(np.mean(every == 1), np.mean(every == -1)) >= 0.9:
         return "row counter"
-    rising = np.mean(every >= 0) >= 0.95 and every.any()
-    if rising and count >= 3 and (_ORDERED_WORDS.intersection(words) or np.median(values) >= _EPOCH_SIZED):
+    if whole and count >= 4 and name in _R_ROW_NAMES and (every > 0).all():
+        return "row names"
+    ordered = max(np.mean(every >= 0), np.mean(every <= 0)) >= 0.95 and every.any()
+    if ordered and count >= 3 and (timely or np.median(values) >= _EPOCH_SIZED):
         return "clock"
     return "clock or counter: it moves in equal steps" if count >= 8 and even >= 0.9 * count else None
 
@@ -60,8 +69,9 @@ def might_be_bookkeeping(names: Sequence[str], by_file: Sequence[Floats]) -> Fla
     """A quick look at all columns at once, which spares wide tables the close one."""
     heads = np.vstack([np.diff(rows[:200], axis=0) for rows in by_file])
     ordered = np.maximum((heads >= 0).sum(axis=0), (heads <= 0).sum(axis=0)) >= 0.75 * len(heads)
-    hints = re.compile("|".join(_ID_WORDS | _ID_NAMES | _CLOCK_WORDS | _CLOCK_NAMES), re.IGNORECASE)
-    return np.asarray(ordered | [bool(hints.search(name)) for name in names])
+    hints = re.compile("|".join(_ID_WORDS | _ID_NAMES | _CLOCK_WORDS | _CLOCK_NAMES | {"unnamed"}), re.IGNORECASE)
+    large = (np.vstack([rows[:200] for rows in by_file]) >= _EPOCH_SIZED).any(axis=0)
+    return np.asarray(ordered | large | [bool(hints.search(name)) for name in names])
 
 
 def leaked_labels(samples: Sequence[Floats]) -> Flags:

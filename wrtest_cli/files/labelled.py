@@ -97,15 +97,15 @@ class Collector:
 
     def samples(self, used: Flags, names: Sequence[str], skip_bad_rows: bool) -> list[tuple[Floats, Ints]]:
         """For each hypothesis, its windows in the used columns, and the file and row that each ends at."""
-        for part in self._parts:
-            if part.block and not skip_bad_rows and np.isnan(part.numbers[:, used]).any():
+        numbers = np.vstack([part.numbers.compress(used, axis=1) for part in self._parts])
+        good = ~np.isnan(numbers).any(axis=1)
+        for part in self._parts if not (skip_bad_rows and good.any()) else ():  # skipping every row would hide why
+            if part.block and np.isnan(part.numbers[:, used]).any():
                 bad = np.zeros(part.block.numbers.shape, bool)
                 bad[part.row - part.block.first_row] = np.isnan(part.numbers) & used
                 raise first_complaint(part.block, bad)
-        numbers = np.vstack([part.numbers.compress(used, axis=1) for part in self._parts])
         owner = np.concatenate([part.owner for part in self._parts])
         origins = np.vstack([np.column_stack([np.full(len(part.row), part.file), part.row]) for part in self._parts])
-        good = ~np.isnan(numbers).any(axis=1)
         self.left_out.bad += int(np.sum(~good))
         return [
             self._windows(name, k, numbers[chosen], origins[chosen])

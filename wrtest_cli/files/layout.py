@@ -4,8 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import islice, pairwise, takewhile
 
+import numpy as np
+
 from wrtest_cli.errors import InputError
-from wrtest_cli.files.cells import filled, is_missing, is_number, is_number_with_unit, shown, split_rows
+from wrtest_cli.files.cells import filled, is_missing, is_number, is_number_with_unit, shown, split_rows, to_number
 from wrtest_cli.files.dialect import find_decimal, find_delimiter, grouped_by_points, without_terminators
 from wrtest_cli.files.limits import MOST_COLUMNS
 from wrtest_cli.files.read_options import ReadOptions
@@ -27,6 +29,7 @@ class Layout:
     least_width: int  # a row may lack the columns after these, which have no names
     first_line: int  # where the data begins
     texts: list[str | None]  # for each column of text, one of its cells
+    blank: list[bool]  # for each column, whether its first cells hold no value
     doubtful: dict[int, tuple[int, str]]  # column → the line and text of a number that could be read two ways
 
 
@@ -34,8 +37,11 @@ def find_layout(name: str, text: str, options: ReadOptions) -> Layout | None:
     """None if the text holds no row at all."""
     text = "".join(text.split("\n", options.skip_rows)[options.skip_rows :])
     if text[:100].count("\0") > 3:
-        raise InputError(f"{name}, line 1: holds NUL bytes. If it is UTF-16 text, use --encoding utf-16-le.")
-    delimiter = options.delimiter or find_delimiter(text)
+        raise InputError(
+            f"{name}, line 1: holds NUL bytes. If it is UTF-16 text, use --encoding utf-16-le. "
+            "If it is a log that was truncated under its writer, have the writer append, or rotate by renaming."
+        )
+    delimiter = options.delimiter or find_delimiter(text, options.decimal)
     lines, rows = _sample(name, text, delimiter)
     if not rows:
         return None
@@ -57,6 +63,7 @@ def find_layout(name: str, text: str, options: ReadOptions) -> Layout | None:
         len(filled(header)) or count,
         first_line,
         _texts(data, count),
+        [all(is_missing(cells[column]) for cells in data if column < len(cells)) for column in range(count)],
         {}
         if options.decimal
         else grouped_by_points(data, [options.skip_rows + line + 1 for line in lines[len(rows) - len(data) :]]),
@@ -130,7 +137,21 @@ def _holds_names(cells: list[str], body: list[list[str]], numeric: list[int]) ->
         return True
     if _could_be_names(numbers, body, numeric):
         return True if counted or _words(found) else None
-    return None if _words(found) or (counted and numbers[0] == "0" and len(numbers) > 2) else False
+    doubtful = (counted and numbers[0] == "0" and len(numbers) > 2) or _is_axis(cells, body, numeric)
+    return None if _words(found) or doubtful else False
+
+
+def _is_axis(cells: list[str], body: list[list[str]], numeric: list[int]) -> bool:
+    """Numbers in even steps, most of them far from those below, as wavelengths stand above a spectrum."""
+    if len(numeric) < 3 or len(body) < 5 or len(cells) <= numeric[-1]:
+        return False
+    top, *below = (
+        np.array([to_number(row[column].replace(",", "."), ".", False) for column in numeric[:50]])
+        for row in [cells, *body[:20]]
+    )
+    with np.errstate(all="ignore"):
+        steps, far = np.diff(top), np.abs(top - np.mean(below, axis=0)) > 4 * np.ptp(below, axis=0)
+        return bool((np.abs(steps / steps[0] - 1) < 0.25).all() and far.mean() > 0.5)
 
 
 def _words(cells: list[str]) -> bool:

@@ -70,7 +70,7 @@ def read_samples(files: Sequence[str], options: SampleOptions, reading: ReadOpti
     if options.label and not options.classes and set(collector.labels_seen) != set(_BINARY):
         raise InputError(_classes_needed(options.label, list(collector.labels_seen.values())))
     if not options.columns:
-        ignored |= _not_measurements(columns, collector.by_file())
+        ignored |= _not_measurements(columns, collector.by_file(), tables)
     used = np.array([name not in ignored for name in columns])
     columns = _some([name for name in columns if name not in ignored], ignored, files)
     samples = collector.samples(used, labels, reading.skip_bad_rows)
@@ -138,14 +138,19 @@ def _some(columns: list[str], ignored: dict[str, str], files: Sequence[str]) -> 
     return columns
 
 
-def _not_measurements(columns: list[str], by_file: list[Floats]) -> dict[str, str]:
-    empty = np.all([np.isnan(rows).all(axis=0) for rows in by_file], axis=0)
+def _not_measurements(columns: list[str], by_file: list[Floats], tables: Sequence[Table]) -> dict[str, str]:
+    """A column whose every value is unreadable is not empty: it stays, and its first cell is reported."""
+    unread = np.all([np.isnan(rows).all(axis=0) for rows in by_file], axis=0)
+    empty = unread & np.all(
+        [np.take(table.layout.blank, table.require(columns, "")) for table in tables if table.layout], axis=0
+    )
+    unnamed = {name for table in tables for number, name in enumerate(table.names) if name == f"c{number + 1}"}
     reasons = dict.fromkeys(np.array(columns)[empty].tolist(), "empty") if not empty.all() else {}
     suspects = {}
     with np.errstate(over="ignore", invalid="ignore"):
-        for number in np.flatnonzero(might_be_bookkeeping(columns, by_file) & ~empty):
+        for number in np.flatnonzero(might_be_bookkeeping(columns, by_file) & ~unread):
             values = [rows[:, number][~np.isnan(rows[:, number])] for rows in by_file]
-            if reason := bookkeeping_reason(columns[number], values):
+            if reason := bookkeeping_reason("" if columns[number] in unnamed else columns[number], values):
                 suspects[columns[number]] = reason
     # If every column looks like a counter, they are the measurements, sorted.
     return reasons | suspects if len(reasons) + len(suspects) < len(columns) else reasons

@@ -65,8 +65,10 @@ def solve(problem: Problem, goal: Goal, progress: Progress = silent) -> tuple[Pr
         solution = _look_closer(problem, goal, solver)
     if solution.gap > goal.tolerance:
         remedy = "Use --solver native" if goal.solver == "scs" else "Try another radius"
+        if max(problem.weights) > 10:
+            remedy = "The gap grows with the weights: divide both by the larger"
         raise NoResultError(
-            f"The gap between the risk's bounds stayed at {solution.gap:.2g}, above --tol {goal.tolerance:g}. "
+            f"The gap between the risk's bounds stayed at {solution.gap:.4g}, above --tol {goal.tolerance:g}. "
             f"{remedy}, or raise --tol."
         )
     return solved, solution
@@ -89,7 +91,7 @@ def _look_closer(problem: Problem, goal: Goal, solver: Solver) -> Solution:
         )
     if sum(problem.radii) < distance:
         solution = new_solver(problem).solve(problem, min(goal.tolerance, _CLOSER_LOOK * sum(problem.weights)))
-        if is_useful(problem, solution, goal) or solution.gap > goal.tolerance:
+        if is_useful(problem, solution, goal) or solution.lfds.risk < problem.constant_risk - goal.tolerance:
             return solution
         if problem.weights[0] != problem.weights[1]:
             raise NotSeparableError(

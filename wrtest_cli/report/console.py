@@ -14,10 +14,16 @@ _PROSE_WIDTH = 100
 _WIDTH_OFF_TERMINAL = 1000  # so that no number is ever cut or folded in a log
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """rich would exit 1, which here means a failure."""
+        raise BrokenPipeError
+
+
 class Page:
     def __init__(self, stderr: bool = False) -> None:
         file = sys.stderr if stderr else sys.stdout
-        self._console = Console(file=file, width=None if file.isatty() else _WIDTH_OFF_TERMINAL, highlight=False)
+        self._console = _Console(file=file, width=None if file.isatty() else _WIDTH_OFF_TERMINAL, highlight=False)
 
     def say(self, sentence: str, style: str = "") -> None:
         for line in Text(printable(sentence), style).wrap(self._console, min(self._console.width, _PROSE_WIDTH)):

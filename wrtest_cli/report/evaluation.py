@@ -11,6 +11,7 @@ from wrtest_cli.training.evaluation import Evaluation
 from wrtest_cli.training.sequences import TYPE1_LEVELS, Experiment
 
 _TOP_COLUMNS = 10
+_INVERTED_AUC = 0.4
 
 
 def evaluation_json(
@@ -56,7 +57,13 @@ def print_evaluation(
     page.say("The shares are of the whole rule. The bounds are of one row's score sign, within the radii.", "dim")
     if model.rule == Rule() and any(rate.interval[0] > bound for _, rate, bound in errors):
         page.say("An error exceeds its bound: these rows are novel, or further from their sample than its radius.")
+    if max(bounds) >= 1:
+        page.say("A bound of 1 or more promises nothing.", "dim")
     page.say(f"AUC {found.auc:.3f}: the chance that a normal row scores above a faulty one.")
+    if found.auc < _INVERTED_AUC:
+        page.say(
+            f"That is worse than guessing. Check the order of the files or classes: {', '.join(model.names)}.", "bold"
+        )
     if len(model.hypotheses) > 2:
         rows = (
             [name, *(f"{count:,}" for count in counts), upper(bound)]
@@ -73,10 +80,10 @@ def print_evaluation(
         ([name, f"{drop:.3f}"] for drop, name in top),
     )
     if experiment:
-        _print_delays(page, experiment)
+        _print_delays(page, experiment, len(found.scores[0]))
 
 
-def _print_delays(page: Page, experiment: Experiment) -> None:
+def _print_delays(page: Page, experiment: Experiment, null_rows: int) -> None:
     rows = (
         [
             f"{level:g}",
@@ -95,3 +102,6 @@ def _print_delays(page: Page, experiment: Experiment) -> None:
         rows,
     )
     page.say("Type-I error is the share of null windows that alarm. A miss counts as the whole window.", "dim")
+    windows = min(experiment.sequences, null_rows // (len(experiment.magnitude) // 2))
+    if windows * TYPE1_LEVELS[0] < 1:
+        page.say(f"With {counted(windows, 'separate null window')}, levels below {1 / windows:.2g} are rough.", "dim")

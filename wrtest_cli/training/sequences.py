@@ -30,6 +30,7 @@ class Delay:
 
 @dataclass(frozen=True)
 class Experiment:
+    sequences: int
     delays: list[Delay]
     examples: dict[str, Floats]  # each detector's statistic along the first sequence
     magnitude: Floats  # and the length of its raw rows
@@ -88,6 +89,7 @@ def run_experiment(model: Model, samples: Sequence[Floats], count: int, window: 
     chart = hotelling_t2(model.hypotheses[0].rows[:, :columns], sequences.reshape(-1, columns))
     statistics = {"wrtest": model_statistic(model, sequences), "hotelling": chart.reshape(count, -1)}
     return Experiment(
+        count,
         [delay_at(name, statistic, level) for name, statistic in statistics.items() for level in TYPE1_LEVELS],
         {name: statistic[0] for name, statistic in statistics.items()},
         np.linalg.norm(np.clip(sequences[0], -LARGEST, LARGEST), axis=1),
