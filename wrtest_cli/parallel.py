@@ -32,12 +32,23 @@ def imap(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Resu
         yield from map(work, items)
         return
     running: deque[Future[Result]] = deque()
-    for item in items:
-        running.append(_pool(_threads).submit(work, item))
+    for future in _submitted(work, items):
+        running.append(future)
         if len(running) > 2 * _threads:
             yield running.popleft().result()
     while running:
         yield running.popleft().result()
+
+
+def _submitted(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Future[Result]]:
+    """An error in making an item waits its turn, as it would on one thread."""
+    try:
+        for item in items:
+            yield _pool(_threads).submit(work, item)
+    except Exception as error:
+        failed: Future[Result] = Future()
+        failed.set_exception(error)
+        yield failed
 
 
 def map_blocks(work: Callable[[slice], Result], total: int, size: int) -> list[Result]:

@@ -159,3 +159,111 @@ def test_a_log_that_only_moved_may_still_be_growing(cron):
     append([LINES[402][-3:], *LINES[403:]])
     cron.run()
     cron.assert_like_one_run()
+
+
+def rotate(how):
+    """As logrotate does: log.csv.1 is always the newest."""
+    for old in sorted(Path().glob("log.csv.*"), key=lambda path: -int(path.name.split(".")[2])):
+        number = old.name.split(".")[2]
+        old.rename(old.name.replace(number, str(int(number) + 1)))
+    log = Path("log.csv")
+    if how == "rename":
+        log.rename("log.csv.1")
+    else:
+        Path("log.csv.1" + ".gz" * (how == "compress")).write_bytes(
+            gzip.compress(log.read_bytes()) if how == "compress" else log.read_bytes()
+        )
+    log.write_text("")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_mix_of_writes_rotations_and_runs(cron, seed):
+    """A writer that buffers is cut anywhere and goes on; one that restarts ends its line and writes a header."""
+    rng, content = np.random.default_rng(seed), "".join(LINES)
+    append(HEADER)
+    cron.run()
+    cuts = np.sort(rng.choice(np.arange(1, len(content) // 100), 14, replace=False)) * 100
+    cuts = [content.index("\n", cut) + 1 if rng.random() < 0.5 else cut for cut in cuts]
+    for start_at, end in zip([0, *cuts], [*cuts, None], strict=True):
+        append(content[start_at:end])
+        if rng.random() < 0.4:
+            rotate(rng.choice(["rename", "copy", "compress"]))
+            append(HEADER * (content[:end].endswith("\n") and rng.random() < 0.5))
+        if rng.random() < 0.5 or end is None:
+            cron.run(" ".join(sorted(map(str, Path().glob("log.csv*")))) if seed % 2 else "log.csv")
+    cron.assert_like_one_run()
+
+
+def test_rows_written_to_a_log_after_its_renaming_are_read(cron):
+    append([HEADER, *LINES[:300]])
+    cron.run()
+    old = Path("log.csv").rename("log.csv.1")
+    assert cron.run() == 0  # no new log yet
+    old.write_text(HEADER + "".join(LINES[:420]))
+    Path("log.csv.1.gz").write_bytes(gzip.compress(old.read_bytes())[:500])  # gzip is still at work
+    append([HEADER, *LINES[420:]])
+    cron.run()
+    cron.assert_like_one_run()
+
+
+@pytest.mark.parametrize("old", ["yesterday.csv", "archive/log.csv.1"])
+def test_a_log_is_found_under_another_name_or_in_a_folder_and_other_logs_are_left_alone(cron, old):
+    append([HEADER, *LINES[:300]])
+    cron.run()
+    append(LINES[300:420])
+    Path("archive").mkdir()
+    Path("log.csv").rename(old)
+    for other in ("log2.csv", "log-2.csv", "log_scores.csv"):
+        shutil.copy(PUMP / "leak.csv", other)
+    append([HEADER, *LINES[420:]])
+    cron.run()
+    cron.assert_like_one_run()
+
+
+def test_a_replaced_log_is_mentioned_once_and_one_that_stays_away_is_an_error(wrtest, pump_model):
+    line = f"detect {pump_model} log.csv {RULE} --state state.json"
+    append([HEADER, *LINES[:100]])
+    wrtest(line)
+    Path("log.csv").write_text(HEADER + "".join(LINES[100:200]).rstrip())
+    first, second = wrtest(line).out, wrtest(line).out
+    assert "replaced" in first
+    assert "replaced" not in second
+    assert "waits" in second
+    Path("log.csv").rename("log.csv.1")
+    wrtest(line)
+    assert "Cannot read log.csv" in wrtest(line, code=2).err
+
+
+@pytest.mark.parametrize("row", ["1772859661,2.07,61.4,4.72,12.42,", "1772859661,2.07,61.4,4.72,12.42,ERR"])
+def test_a_bad_first_row_does_not_shift_a_log_that_goes_on_without_a_header(wrtest, pump_model, row):
+    line = f"detect {pump_model} log.csv --state state.json"
+    append([HEADER, *LINES[:10]])
+    wrtest(line)
+    rotate("copy")
+    append(f"{row}\n" * 3)
+    assert "log.csv, line 1, column 'flow'" in wrtest(line, code=2).err
+
+
+def test_two_logs_that_grow_side_by_side(wrtest, pump_model):
+    line = f"detect {pump_model} log.csv other.csv --state state.json --keep flow -o -"
+    found = []
+    for number, text in enumerate([HEADER + LINES[0][:-3], LINES[0][-3:] + LINES[1][:-3], LINES[1][-3:]]):
+        append(text)
+        Path("other.csv").write_text(HEADER + "".join(LINES[100 : 101 + number]))
+        found += wrtest(line).table.query("file == 'log.csv'")[["row", "flow"]].to_numpy().tolist()
+    assert found[1:] == [[2, float(LINES[1].split(",")[-1])]]  # the first run could not know that it still grew
+
+
+def test_a_bad_row_does_not_hide_the_alarm_before_it(wrtest, pump_model):
+    append([HEADER, *LINES[:450], "2026-03-07 07:30,,60,4,11,39\n"])
+    result = wrtest(f"detect {pump_model} log.csv {RULE} --state state.json -q", code=2)
+    assert result.out.startswith("ALARM log.csv row 40")
+    assert "line 452" in result.err
+
+
+@pytest.mark.timeout(60)
+def test_a_skipped_row_is_reported_while_the_pipe_is_still_open(pump_model):
+    with start(f"detect {pump_model} - {RULE} -q --bad-rows skip", stdin=subprocess.PIPE) as process:
+        process.stdin.write("".join([HEADER, *LINES[:5], "2026-03-07 07:30,,60,4,11,39\n"]))
+        process.stdin.flush()
+        assert process.stderr.readline() == "Skipped 1 bad row, the first at - row 6.\n"

@@ -14,14 +14,15 @@ from wrtest_cli.detection.rows import RowMonitor
 from wrtest_cli.detection.rule import Rule
 from wrtest_cli.detection.verdicts import Monitor, Verdicts
 from wrtest_cli.files.atomic import is_stdout, whole_file, write_whole
+from wrtest_cli.files.logs import Logs
 from wrtest_cli.files.read_options import ReadOptions
 from wrtest_cli.files.scores_csv import scores_header, scores_lines
 from wrtest_cli.files.source import is_pipe
 from wrtest_cli.files.state import State
 from wrtest_cli.files.stream import Stream
 from wrtest_cli.parallel import imap
-from wrtest_cli.report.alarms import Summary, alarm_lines
-from wrtest_cli.report.plain import counted, print_json, warn
+from wrtest_cli.report.alarms import BadRowNotice, Summary, alarm_lines
+from wrtest_cli.report.plain import print_json
 from wrtest_cli.report.trace import Trace
 
 
@@ -38,8 +39,13 @@ def watch(
     model: Model, rule: Rule, files: Sequence[str], reading: ReadOptions, outputs: Outputs, state: State | None
 ) -> tuple[int, State | None]:
     """Write every output. Returns the number of new alarms, and the state for the next run."""
-    stream = Stream(model, outputs.keep, reading, rule.mode == "cusum", state)
+    logs, live = Logs(reading, state), any(map(is_pipe, files))
+    announces = outputs.common.quiet and not is_stdout(outputs.csv)  # so a bad row must not hide an earlier alarm
+    stream = Stream(model, outputs.keep, reading, logs, joins_files=rule.mode == "cusum", up_to_error=announces)
+    if state and state.history is not None:
+        stream.window.history = state.history
     monitor, summary = _monitor(model, rule, state), Summary(model, rule, outputs.keep)
+    bad_rows = BadRowNotice()
     trace, explainer = Trace(model) if outputs.plot else None, Explainer(model) if outputs.explain else None
 
     def judged() -> Iterator[Verdicts]:
@@ -47,6 +53,8 @@ def watch(
             if stretch.first_row == 1:
                 yield from traced(monitor.finish())
             summary.add_rows(stretch)
+            if live:  # the end may never come
+                bad_rows.tell(stream.bad_rows, stream.first_bad_row, growth=10)
             if trace:
                 trace.add_rows(stretch)
             yield from traced(monitor.update(stretch))
@@ -63,7 +71,7 @@ def watch(
 
     header = scores_header(model, rule.mode, outputs.keep, outputs.explain)  # held back, in case the input is refused
     with outputs.common.progress(), whole_file(outputs.csv) if outputs.csv else nullcontext() as file:
-        for verdicts, reasons, lines in (map if any(map(is_pipe, files)) else imap)(described, judged()):
+        for verdicts, reasons, lines in (map if live else imap)(described, judged()):
             if file:
                 file.writelines([header, lines])
                 file.flush()
@@ -76,11 +84,12 @@ def watch(
         from wrtest_cli.report.plots import stream_plot
 
         write_whole(outputs.plot, stream_plot(model, rule, trace, outputs.plot))
-    summary.in_alarm = monitor.in_alarm
-    _conclude(summary, stream, outputs)
+    summary.in_alarm, summary.lost_logs, summary.waiting_logs = monitor.in_alarm, logs.lost, logs.waiting
+    bad_rows.tell(stream.bad_rows, stream.first_bad_row)
+    _conclude(summary, outputs)
     if state and isinstance(monitor, CusumMonitor):
         state = replace(state, cusum=monitor.state)
-    return summary.alarms, state and stream.advanced(state)
+    return summary.alarms, state and replace(logs.advanced(state), history=stream.window.history)
 
 
 def _monitor(model: Model, rule: Rule, state: State | None) -> Monitor:
@@ -95,9 +104,7 @@ def _announce(model: Model, verdicts: Verdicts, reasons: Reasons | None, outputs
         print(lines, file=sys.stderr if is_stdout(outputs.csv) else sys.stdout, flush=True)
 
 
-def _conclude(summary: Summary, stream: Stream, outputs: Outputs) -> None:
-    if stream.bad_rows:  # even with -q: a dead sensor must not pass for a healthy one
-        warn(f"Skipped {counted(stream.bad_rows, 'bad row')}, the first at {stream.first_bad_row}.")
+def _conclude(summary: Summary, outputs: Outputs) -> None:
     if outputs.common.json:
         print_json(summary.json())
     elif not outputs.common.quiet:

@@ -1,6 +1,7 @@
 """Tell from a file's first rows where its header is, and what its columns hold."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise, takewhile
 
@@ -33,7 +34,7 @@ class Layout:
     doubtful: dict[int, tuple[int, str]]  # column → the line and text of a number that could be read two ways
 
 
-def find_layout(name: str, text: str, options: ReadOptions) -> Layout | None:
+def find_layout(name: str, text: str, options: ReadOptions, earlier_header: Sequence[str] = ()) -> Layout | None:
     """None if the text holds no row at all."""
     text = "".join(text.split("\n", options.skip_rows)[options.skip_rows :])
     if text[:100].count("\0") > 3:
@@ -48,10 +49,13 @@ def find_layout(name: str, text: str, options: ReadOptions) -> Layout | None:
     body = rows[len(rows) // 2 :] if len(rows) > 2 * _LEAST_SAMPLE_ROWS else rows[1:] or rows
     widths = Counter(len(cells) for cells in body if any(map(is_number, cells))) or Counter(map(len, body))
     width = max(widths, key=lambda count: (widths[count], count == len(rows[0]), count))
-    at = _header_row(name, rows, lines, width, options)
+    # A log that goes on without its header is known by its width, even if its first row has gaps or errors.
+    first = next(cells for _, cells in split_rows(without_terminators(text, delimiter), delimiter) if any(cells))
+    goes_on = len(first) == len(earlier_header) and any(map(is_number, first)) and not set(first) & set(earlier_header)
+    at = None if goes_on and not options.header else _header_row(name, rows, lines, width, options)
     data = rows if at is None else rows[at + 1 :]
     header = [] if at is None else _aligned(rows[at], data, width)
-    count = len(header) or max(width, len(rows[0]))
+    count = len(header) or (len(first) if goes_on else max(width, len(rows[0])))
     first_line = options.skip_rows + (1 if at is None else lines[at] + 2 + sum(cell.count("\n") for cell in rows[at]))
     return Layout(
         delimiter,

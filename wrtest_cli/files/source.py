@@ -59,6 +59,8 @@ class Source:
         self._pending, self._bytes_read, self._size = "", 0, _FIRST_BYTES
         self.lines = 0
         self.growing = False  # if so, a last line without its line end is left for a later run
+        self.mid_line = False  # a last line was taken for whole, so whatever follows on it is passed over
+        self.prefix = ""
 
     def close(self) -> None:
         self._file.close()
@@ -76,7 +78,20 @@ class Source:
             self._bytes.seek(offset)
             return self._bytes.read(size)
 
-    def resume(self, offset: int, lines: int) -> None:
+    def begin_with(self, prefix: str) -> None:
+        self.prefix = self._pending = prefix
+
+    @property
+    def unfinished(self) -> str:
+        """Once all is read: the last line of a growing file, if it has no line end."""
+        return self._pending
+
+    def hand_over_unfinished(self) -> str:
+        line, self._pending, self.mid_line = self._pending, "", True
+        return line
+
+    def resume(self, offset: int, lines: int, mid_line: bool) -> None:
+        self.mid_line = mid_line
         self._decoder.setstate((b"", self._decoder.getstate()[1]))
         self._pending, self._bytes_read, self.lines = "", offset, lines
 
@@ -87,9 +102,12 @@ class Source:
                 data, ended = self._read()
                 self._bytes_read += len(data)
                 text = self._pending + self._decoder.decode(data, ended and not self.growing)
+            unended = ended and not self.growing and not text.endswith(("\r", "\n"))
             text, self._pending = self._cut(text, ended)
             if "\r" in text:
                 text = text.replace("\r\n", "\n").replace("\r", "\n")
+            if text:
+                text, self.mid_line = text.partition("\n")[2] if self.mid_line else text, unended
             if text:
                 piece, lines = Piece(text, self.lines + 1, ended), text.count("\n")
                 self.lines += lines

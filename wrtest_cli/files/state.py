@@ -16,6 +16,7 @@ from wrtest_cli.detection.rule import Rule
 from wrtest_cli.errors import InputError, OutputError
 from wrtest_cli.files.atomic import write_whole
 from wrtest_cli.files.bookmarks import Bookmark
+from wrtest_cli.files.rotation import Sighting
 
 FORMAT_VERSION = 1
 _FORMAT = "wrtest-state"
@@ -30,6 +31,7 @@ class State:
     history: Floats | None = None  # the last rows, for --lags
     header: list[str] = field(default_factory=list)  # the last one seen, for a log that starts again without one
     bookmarks: list[Bookmark] = field(default_factory=list)
+    sightings: dict[str, Sighting] = field(default_factory=dict)
 
 
 @contextmanager
@@ -81,6 +83,7 @@ def _state(path: str, stored: dict[str, Any]) -> State:
         np.array(stored["history"], float) if stored["history"] else None,
         stored["header"],
         [Bookmark(**bookmark) for bookmark in stored["bookmarks"]],
+        {log: Sighting(**seen) for log, seen in stored["sightings"].items()},
     )
 
 

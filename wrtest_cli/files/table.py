@@ -24,12 +24,13 @@ _LEAST_ROWS_FOR_A_TOTAL = 5
 class Table:
     """An open file whose layout is known. `layout` is None where the file holds nothing at all."""
 
-    def __init__(self, source: Source, options: ReadOptions, live: bool = False) -> None:
+    def __init__(self, source: Source, options: ReadOptions, live: bool = False, header: Sequence[str] = ()) -> None:
+        """`header` is that of the log which this one continues."""
         self.source, self.name, self.options = source, source.name, options
         self.rows = 0
         self._pieces = source.pieces()
         self._head = self._read_head(least_lines=2 if live and source.is_pipe else 10)
-        self.layout = find_layout(self.name, self._head.text, options)
+        self.layout = find_layout(self.name, self._head.text, options, header)
         self.names = self.layout.names if self.layout else []
 
     def __enter__(self) -> Self:
@@ -50,9 +51,9 @@ class Table:
                 break
         return head
 
-    def resume(self, offset: int, lines: int, rows: int) -> None:
+    def resume(self, offset: int, lines: int, rows: int, mid_line: bool) -> None:
         """Go on from where an earlier run stopped."""
-        self.source.resume(offset, lines)
+        self.source.resume(offset, lines, mid_line)
         self._head, self._pieces, self.rows = Piece("", lines + 1, False), self.source.pieces(), rows
 
     def borrow_names(self, candidates: Sequence[Sequence[str]]) -> None:

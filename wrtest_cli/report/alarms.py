@@ -12,7 +12,7 @@ from wrtest_cli.detection.model import Model, ball_guarantee
 from wrtest_cli.detection.rule import Rule
 from wrtest_cli.detection.verdicts import UNDECIDED, BatchVerdicts, CusumVerdicts, Stretch, Verdicts
 from wrtest_cli.files.scores_csv import reason_texts
-from wrtest_cli.report.plain import counted
+from wrtest_cli.report.plain import counted, warn
 from wrtest_cli.text import printable
 
 FIRST_ALARMS = 5
@@ -40,6 +40,19 @@ def alarm_lines(model: Model, verdicts: Verdicts, keep: Sequence[str], reasons: 
         yield printable(line)
 
 
+class BadRowNotice:
+    """Given even with -q: a dead sensor must not pass for a healthy one."""
+
+    def __init__(self) -> None:
+        self._told = 0
+
+    def tell(self, count: int, first: str, growth: int = 1) -> None:
+        """If the count has outgrown the last one told by that factor."""
+        if count > growth * self._told:
+            warn(f"Skipped {counted(count, 'bad row')}, the first at {first}.")
+            self._told = count
+
+
 @dataclass
 class Summary:
     model: Model
@@ -53,6 +66,8 @@ class Summary:
     in_alarm: bool = False
     decisions: dict[str, int] = field(init=False)
     first_alarms: list[str] = field(default_factory=list)
+    lost_logs: list[str] = field(default_factory=list)
+    waiting_logs: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.decisions = dict.fromkeys(self.model.names, 0)
@@ -88,15 +103,17 @@ class Summary:
         page.table("Summary", ["", "count"], ([name, f"{count:,}"] for name, count in counts.items()))
         if self.short_batches:
             page.say(f"{counted(self.short_batches, 'last batch', 'last batches')}: too short to alarm.")
+        for log in self.lost_logs:
+            page.say(f"{log} was replaced or edited, and what it held was not found. It was read from its start.")
+        for log in self.waiting_logs:
+            page.say(f"The last line of {log} has no line end, so it waits for a later run.")
         if self.rule.mode == "cusum" and self.in_alarm:
             page.say("Still in alarm: the statistic has not been back to 0.")
         if self.first_alarms and not stderr:
             page.gap()
             print(*self.first_alarms, sep="\n")
             if self.alarms > len(self.first_alarms):
-                page.say(
-                    f"… and {self.alarms - len(self.first_alarms):,} more. -q prints all alarms; -o FILE, all scores."
-                )
+                page.say(f"… and {self.alarms - len(self.first_alarms):,} more. A run with -q or -o lists every alarm.")
 
 
 def guarantee_sentence(model: Model, rule: Rule) -> str | None:
