@@ -26,6 +26,7 @@ def fit_with(wrtest, name, column, options="", code=0, header=True):
     [
         ("site", lambda k: np.where(ROWS % 3, "north", "south"), "text"),
         ("when", lambda k: pd.date_range(f"202{k}-01-01", periods=40), "date or time"),
+        ("when", lambda k: 46000 + NOISE if k else pd.date_range("2020-01-01", periods=40), "date or time"),
         ("n", lambda k: ROWS + 40 * k, "row counter"),
         ("", lambda k: ROWS**2, "row names"),
         ("patientID", lambda k: (NOISE * 1e4).round() + 1e5 * k, "id"),

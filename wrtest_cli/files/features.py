@@ -27,12 +27,13 @@ _ORDERED_WORDS = {
 }
 _DURATION_WORDS = {"response", "reaction", "cycle", "rise", "fall", "wait", "service", "processing", "dwell", "lead"}
 _R_ROW_NAMES = {"X", "...1"}
+DATE = "date or time"
 _EPOCH_SIZED = 1e9
-_DATE = re.compile(r"\d+[-/.:]\d+[-/.:]\d+|\d:\d\d|\d{4}-\d\d")
+_DATE_FORM = re.compile(r"\d+[-/.:]\d+[-/.:]\d+|\d:\d\d|\d{4}-\d\d")
 
 
 def text_reason(example: str) -> str:
-    return "date or time" if _DATE.search(example) else "text"
+    return DATE if _DATE_FORM.search(example) else "text"
 
 
 def bookkeeping_reason(name: str, by_file: Sequence[Floats]) -> str | None:

@@ -11,7 +11,7 @@ from wrtest_cli.arrays import Floats
 from wrtest_cli.detection.model import Hypothesis, Schema
 from wrtest_cli.errors import InputError
 from wrtest_cli.files.cells import fold, label_key, shown
-from wrtest_cli.files.features import bookkeeping_reason, leaked_labels, might_be_bookkeeping, text_reason
+from wrtest_cli.files.features import DATE, bookkeeping_reason, leaked_labels, might_be_bookkeeping, text_reason
 from wrtest_cli.files.labelled import Collector, LeftOut
 from wrtest_cli.files.limits import MOST_HYPOTHESES
 from wrtest_cli.files.read_options import ReadOptions
@@ -112,7 +112,8 @@ def _candidates(tables: Sequence[Table], options: SampleOptions) -> tuple[list[s
         for number, (name, text) in enumerate(zip(table.names, table.layout.texts, strict=True)):
             name = name if name in reasons else spelling.get(fold(name), name)
             reason = "row names" if number == 0 and table.layout.row_names else text and text_reason(text)
-            reasons[name] = reasons.get(name, reason) and reason  # numbers in any file make it a numeric column
+            # Numbers in any file make it a numeric column, unless another shows that they are a spreadsheet's dates.
+            reasons[name] = DATE if DATE in (reasons.get(name), reason) else reasons.get(name, reason) and reason
         spelling = {fold(name): name for name in reasons}
     wanted = set(chosen)
     for name in reasons:
