@@ -180,7 +180,7 @@ def test_evaluate_keeps_fresh_flags_though_the_sample_has_no_repeat(wrtest):
     assert wrtest(f"evaluate m.npz {fresh} --json").json["training_rows"] <= 4
 
 
-def test_a_loggers_error_code_is_harmless_however_often_it_comes(wrtest):
+def test_a_loggers_error_code_in_one_row_of_eight_is_harmless(wrtest):
     first, second = gaussians(0, (200, 60), 3, 0)
     first[::8, 0], second[:, 0] = -9999, second[:, 0] + 3
     fresh = gaussians(1, (1000, 1000), 3, 0)

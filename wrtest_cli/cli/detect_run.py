@@ -14,7 +14,6 @@ from wrtest_cli.detection.rows import RowMonitor
 from wrtest_cli.detection.rule import Rule
 from wrtest_cli.detection.verdicts import Monitor, Verdicts
 from wrtest_cli.files.atomic import is_stdout, whole_file, write_whole
-from wrtest_cli.files.logs import Logs
 from wrtest_cli.files.read_options import ReadOptions
 from wrtest_cli.files.scores_csv import scores_header, scores_lines
 from wrtest_cli.files.source import is_pipe
@@ -39,11 +38,9 @@ def watch(
     model: Model, rule: Rule, files: Sequence[str], reading: ReadOptions, outputs: Outputs, state: State | None
 ) -> tuple[int, State | None]:
     """Write every output. Returns the number of new alarms, and the state for the next run."""
-    logs, live = Logs(reading, state), any(map(is_pipe, files))
+    live = any(map(is_pipe, files))
     announces = outputs.common.quiet and not is_stdout(outputs.csv)  # so a bad row must not hide an earlier alarm
-    stream = Stream(model, outputs.keep, reading, logs, joins_files=rule.mode == "cusum", up_to_error=announces)
-    if state and state.history is not None:
-        stream.window.history = state.history
+    stream = Stream(model, outputs.keep, reading, state, joins_files=rule.mode == "cusum", up_to_error=announces)
     monitor, summary = _monitor(model, rule, state), Summary(model, rule, outputs.keep)
     bad_rows = BadRowNotice()
     trace, explainer = Trace(model) if outputs.plot else None, Explainer(model) if outputs.explain else None
@@ -84,12 +81,13 @@ def watch(
         from wrtest_cli.report.plots import stream_plot
 
         write_whole(outputs.plot, stream_plot(model, rule, trace, outputs.plot))
-    summary.in_alarm, summary.lost_logs, summary.waiting_logs = monitor.in_alarm, logs.lost, logs.waiting
+    summary.in_alarm = monitor.in_alarm
+    summary.lost_logs, summary.waiting_logs = stream.logs.lost, stream.logs.waiting
     bad_rows.tell(stream.bad_rows, stream.first_bad_row)
     _conclude(summary, outputs)
     if state and isinstance(monitor, CusumMonitor):
         state = replace(state, cusum=monitor.state)
-    return summary.alarms, state and replace(logs.advanced(state), history=stream.window.history)
+    return summary.alarms, state and stream.advanced(state)
 
 
 def _monitor(model: Model, rule: Rule, state: State | None) -> Monitor:

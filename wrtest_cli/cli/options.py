@@ -15,8 +15,9 @@ from wrtest_cli.files.atomic import is_stdout
 from wrtest_cli.files.read_options import ReadOptions
 from wrtest_cli.parallel import limit_threads
 from wrtest_cli.progress import Progress
-from wrtest_cli.report.plain import counted, warn
+from wrtest_cli.report.plain import warn
 from wrtest_cli.report.progress_bar import progress_bar
+from wrtest_cli.text import counted
 
 if TYPE_CHECKING:
     from wrtest_cli.files.labelled import LeftOut

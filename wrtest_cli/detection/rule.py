@@ -7,6 +7,7 @@ import numpy as np
 from wrtest_cli.arrays import Flags, Floats
 from wrtest_cli.detection.detector import Scores
 from wrtest_cli.errors import InputError
+from wrtest_cli.text import counted
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Rule:
         if self.mode == "cusum":
             text = f"cusum, alarm at {self.threshold:.4g}"
         elif self.mode == "batch":
-            size = f"{self.batch_size:,} row{'s' * (self.batch_size > 1)}" if self.batch_size else "one file"
+            size = counted(self.batch_size, "row") if self.batch_size else "one file"
             text = f"batch of {size}, mean cut at {self.threshold:.4g}"
         else:
             text = f"rows, cut at {self.threshold:.4g}"

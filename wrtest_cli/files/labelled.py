@@ -99,11 +99,8 @@ class Collector:
         """For each hypothesis, its windows in the used columns, and the file and row that each ends at."""
         numbers = np.vstack([part.numbers.compress(used, axis=1) for part in self._parts])
         good = ~np.isnan(numbers).any(axis=1)
-        for part in self._parts if not (skip_bad_rows and good.any()) else ():  # skipping every row would hide why
-            if part.block and np.isnan(part.numbers[:, used]).any():
-                bad = np.zeros(part.block.numbers.shape, bool)
-                bad[part.row - part.block.first_row] = np.isnan(part.numbers) & used
-                raise first_complaint(part.block, bad)
+        if not (skip_bad_rows and good.any()):  # skipping every row would hide why
+            self._refuse_bad_cells(used)
         owner = np.concatenate([part.owner for part in self._parts])
         origins = np.vstack([np.column_stack([np.full(len(part.row), part.file), part.row]) for part in self._parts])
         self.left_out.bad += int(np.sum(~good))
@@ -112,6 +109,13 @@ class Collector:
             for k, name in enumerate(names)
             for chosen in [good & (owner == k)]
         ]
+
+    def _refuse_bad_cells(self, used: Flags) -> None:
+        for part in self._parts:
+            if part.block and np.isnan(part.numbers[:, used]).any():
+                bad = np.zeros(part.block.numbers.shape, bool)
+                bad[part.row - part.block.first_row] = np.isnan(part.numbers) & used
+                raise first_complaint(part.block, bad)
 
     def _windows(self, name: str, hypothesis: int, rows: Floats, origins: Ints) -> tuple[Floats, Ints]:
         """A window's rows must follow each other in one file."""

@@ -43,14 +43,14 @@ def find_layout(name: str, text: str, options: ReadOptions, earlier_header: Sequ
             "If it is a log that was truncated under its writer, have the writer append, or rotate by renaming."
         )
     delimiter = options.delimiter or find_delimiter(text, options.decimal)
-    lines, rows = _sample(name, text, delimiter)
-    if not rows:
+    lines, written = _sample(name, text, delimiter)
+    if not written:
         return None
+    first, rows = written[0], list(map(filled, written))
     body = rows[len(rows) // 2 :] if len(rows) > 2 * _LEAST_SAMPLE_ROWS else rows[1:] or rows
     widths = Counter(len(cells) for cells in body if any(map(is_number, cells))) or Counter(map(len, body))
     width = max(widths, key=lambda count: (widths[count], count == len(rows[0]), count))
     # A log that goes on without its header is known by its width, even if its first row has gaps or errors.
-    first = next(cells for _, cells in split_rows(without_terminators(text, delimiter), delimiter) if any(cells))
     goes_on = len(first) == len(earlier_header) and any(map(is_number, first)) and not set(first) & set(earlier_header)
     at = None if goes_on and not options.header else _header_row(name, rows, lines, width, options)
     data = rows if at is None else rows[at + 1 :]
@@ -75,17 +75,17 @@ def find_layout(name: str, text: str, options: ReadOptions, earlier_header: Sequ
 
 
 def _sample(name: str, text: str, delimiter: str) -> tuple[list[int], list[list[str]]]:
-    split = ((line, filled(cells)) for line, cells in split_rows(without_terminators(text, delimiter), delimiter))
+    split = split_rows(without_terminators(text, delimiter), delimiter)
     lines, rows = [], []
-    for line, cells in islice(((line, cells) for line, cells in split if cells), _SAMPLE_ROWS):
-        if len(cells) > MOST_COLUMNS:
+    for line, cells in islice(((line, cells) for line, cells in split if any(cells)), _SAMPLE_ROWS):
+        if (width := len(filled(cells))) > MOST_COLUMNS:
             raise InputError(
-                f"{name} has {len(cells):,} columns, past the limit of {MOST_COLUMNS:,}. "
+                f"{name} has {width:,} columns, past the limit of {MOST_COLUMNS:,}. "
                 "Keep fewer, and check that rows and columns are not swapped."
             )
         lines.append(line)
         rows.append(cells)
-        if len(rows) >= _LEAST_SAMPLE_ROWS and len(rows) * len(cells) > _SAMPLE_CELLS:
+        if len(rows) >= _LEAST_SAMPLE_ROWS and len(rows) * width > _SAMPLE_CELLS:
             break
     return lines, rows
 

@@ -33,7 +33,6 @@ class Logs:
             yield from self._take(turn)
 
     def advanced(self, state: State) -> State:
-        """The state, moved past everything read."""
         return replace(state, header=self.header, bookmarks=self._bookmarks.all(), sightings=self._rotations.sightings)
 
     def _take(self, turn: Turn) -> Iterator[Table]:

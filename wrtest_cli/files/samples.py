@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats
+from wrtest_cli.arrays import Flags, Floats
 from wrtest_cli.detection.model import Hypothesis, Schema
 from wrtest_cli.errors import InputError
 from wrtest_cli.files.cells import fold, label_key, shown
@@ -64,13 +64,17 @@ def read_samples(files: Sequence[str], options: SampleOptions, reading: ReadOpti
         for table in tables:
             table.borrow_names([other.names for other in tables if other.layout and other.layout.has_header])
         columns, ignored = _candidates(tables, options)
+        blank = np.ones(len(columns), bool)
         for number, table in enumerate(tables):
             remedy = "Check --columns." if options.columns else "Add it there, or leave it out with --ignore."
-            collector.read(table, table.require(columns, remedy), number)
+            found = table.require(columns, remedy)
+            collector.read(table, found, number)
+            assert table.layout is not None
+            blank &= np.take(table.layout.blank, found)
     if options.label and not options.classes and set(collector.labels_seen) != set(_BINARY):
         raise InputError(_classes_needed(options.label, list(collector.labels_seen.values())))
     if not options.columns:
-        ignored |= _not_measurements(columns, collector.by_file(), tables)
+        ignored |= _not_measurements(columns, collector.by_file(), blank, tables)
     used = np.array([name not in ignored for name in columns])
     columns = _some([name for name in columns if name not in ignored], ignored, files)
     samples = collector.samples(used, labels, reading.skip_bad_rows)
@@ -139,12 +143,12 @@ def _some(columns: list[str], ignored: dict[str, str], files: Sequence[str]) -> 
     return columns
 
 
-def _not_measurements(columns: list[str], by_file: list[Floats], tables: Sequence[Table]) -> dict[str, str]:
+def _not_measurements(
+    columns: list[str], by_file: list[Floats], blank: Flags, tables: Sequence[Table]
+) -> dict[str, str]:
     """A column whose every value is unreadable is not empty: it stays, and its first cell is reported."""
     unread = np.all([np.isnan(rows).all(axis=0) for rows in by_file], axis=0)
-    empty = unread & np.all(
-        [np.take(table.layout.blank, table.require(columns, "")) for table in tables if table.layout], axis=0
-    )
+    empty = unread & blank
     unnamed = {name for table in tables for number, name in enumerate(table.names) if name == f"c{number + 1}"}
     reasons = dict.fromkeys(np.array(columns)[empty].tolist(), "empty") if not empty.all() else {}
     suspects = {}

@@ -14,6 +14,7 @@ from wrtest_cli.files.blocks import Block, Selection
 from wrtest_cli.files.fresh import model_columns
 from wrtest_cli.files.logs import Logs
 from wrtest_cli.files.read_options import ReadOptions
+from wrtest_cli.files.state import State
 from wrtest_cli.files.table import first_complaint
 from wrtest_cli.parallel import imap
 
@@ -23,25 +24,38 @@ _Unscored = tuple[str, int, Floats, list[Texts]]
 
 class Stream:
     def __init__(
-        self, model: Model, keep: Sequence[str], reading: ReadOptions, logs: Logs, joins_files: bool, up_to_error: bool
+        self,
+        model: Model,
+        keep: Sequence[str],
+        reading: ReadOptions,
+        state: State | None,
+        joins_files: bool,
+        up_to_error: bool,
     ) -> None:
         """With `joins_files`, lags reach back into the file before, as a rotated log needs.
 
         With `up_to_error`, every row before a bad one is handed on before it is reported.
         """
-        self._model, self._keep, self._reading, self._logs = model, keep, reading, logs
+        self._model, self._keep, self._reading = model, keep, reading
         self._joins_files, self._up_to_error = joins_files, up_to_error
-        self.window = LagWindow(model.schema.lags, len(model.schema.columns))
+        self._window = LagWindow(model.schema.lags, len(model.schema.columns))
+        if state and state.history is not None:
+            self._window.history = state.history
+        self.logs = Logs(reading, state)
         self.bad_rows = 0
         self.first_bad_row = ""
 
     def stretches(self, files: Sequence[str]) -> Iterator[Stretch]:
-        with closing(self._logs.tables(files)) as tables:
+        with closing(self.logs.tables(files)) as tables:
             for table in tables:
-                columns = model_columns(table, self._model.schema, self._logs.header)
+                columns = model_columns(table, self._model.schema, self.logs.header)
                 blocks = table.blocks(Selection(columns, table.require(self._keep, "Check --keep.")))
                 unscored = (stretch for block in self._checked(blocks) for stretch in self._with_lags(block))
                 yield from (map if table.source.is_pipe else imap)(self._scored, unscored)
+
+    def advanced(self, state: State) -> State:
+        """The state, moved past everything read."""
+        return replace(self.logs.advanced(state), history=self._window.history)
 
     def _checked(self, blocks: Iterator[Block]) -> Iterator[Block]:
         for block in blocks:
@@ -59,11 +73,11 @@ class Stream:
 
     def _with_lags(self, block: Block) -> Iterator[_Unscored]:
         if block.first_row == 1 and not self._joins_files:
-            self.window.forget()
+            self._window.forget()
         step = 1 + _MOST_STRETCH_VALUES // (block.numbers.shape[1] * self._model.schema.lags)
         for start in range(0, len(block), step):
             part = slice(start, start + step)
-            rows, kept = self.window.join(block.numbers[part]), [texts[part] for texts in block.texts]
+            rows, kept = self._window.join(block.numbers[part]), [texts[part] for texts in block.texts]
             yield block.file, block.first_row + start, rows, kept
 
     def _scored(self, unscored: _Unscored) -> Stretch:

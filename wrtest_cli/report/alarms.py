@@ -12,8 +12,8 @@ from wrtest_cli.detection.model import Model, ball_guarantee
 from wrtest_cli.detection.rule import Rule
 from wrtest_cli.detection.verdicts import UNDECIDED, BatchVerdicts, CusumVerdicts, Stretch, Verdicts
 from wrtest_cli.files.scores_csv import reason_texts
-from wrtest_cli.report.plain import counted, warn
-from wrtest_cli.text import printable
+from wrtest_cli.report.plain import warn
+from wrtest_cli.text import counted, printable
 
 FIRST_ALARMS = 5
 

@@ -6,7 +6,7 @@ from typing import Any
 from wrtest_cli.detection.model import Model, ball_guarantee
 from wrtest_cli.report.alarms import guarantee_sentence
 from wrtest_cli.report.console import Page
-from wrtest_cli.report.plain import counted
+from wrtest_cli.text import counted
 from wrtest_cli.training.error_rates import held_out_error, measured_rate
 from wrtest_cli.training.thresholds import Calibration, NullScores
 

@@ -6,7 +6,8 @@ from typing import Any
 from wrtest_cli.detection.model import Model
 from wrtest_cli.detection.rule import Rule
 from wrtest_cli.report.console import Page
-from wrtest_cli.report.plain import counted, interval, upper
+from wrtest_cli.report.plain import interval, upper
+from wrtest_cli.text import counted
 from wrtest_cli.training.evaluation import Evaluation
 from wrtest_cli.training.sequences import TYPE1_LEVELS, Experiment
 
