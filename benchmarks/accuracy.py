@@ -11,8 +11,8 @@ from svm_peer import tuned_svm
 
 from benchmarks.fitting import fit_arrays
 from benchmarks.tasks import PEOPLE, TEST_ROWS, main_tasks, other_tasks, recording
-from wrtest_cli.detection.detector import decide
-from wrtest_cli.training.error_rates import held_out_error
+from wrtest_cli.model.detector import decide
+from wrtest_cli.stats.rates import held_out_error
 
 
 def _stacked(samples):

@@ -6,14 +6,14 @@ from svm_peer import tuned_svm
 
 from benchmarks.fitting import fit_arrays
 from benchmarks.tasks import PEOPLE, recording
-from wrtest_cli.detection.cusum import CusumMonitor, CusumState
-from wrtest_cli.detection.hotelling import hotelling_t2
-from wrtest_cli.detection.rule import Rule
-from wrtest_cli.detection.verdicts import Stretch
+from wrtest_cli.calibration.run_length import cusum_paths
+from wrtest_cli.calibration.thresholds import calibrate, fresh_null_scores, stored_null_scores
 from wrtest_cli.errors import NoResultError
-from wrtest_cli.training.run_length import cusum_paths
-from wrtest_cli.training.sequences import delay_at, model_statistic, splice
-from wrtest_cli.training.thresholds import calibrate, fresh_null_scores, stored_null_scores
+from wrtest_cli.evaluation.hotelling import hotelling_t2
+from wrtest_cli.evaluation.splices import delay_at, model_statistic, splice
+from wrtest_cli.model.rule import Rule
+from wrtest_cli.monitors.cusum import CusumMonitor, CusumState
+from wrtest_cli.monitors.verdicts import Stretch
 
 CHANGES = (("Jogging", "Walking"), ("Walking", "Jogging"), ("Walking", "Stairs"))
 TRAINING_ROWS = 300

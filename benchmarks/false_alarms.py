@@ -5,10 +5,10 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from benchmarks.fitting import fit_arrays
-from wrtest_cli.detection.rule import Rule
+from wrtest_cli.calibration.thresholds import calibrate, fresh_null_scores, stored_null_scores
 from wrtest_cli.errors import NoResultError
-from wrtest_cli.training.error_rates import held_out_error
-from wrtest_cli.training.thresholds import calibrate, fresh_null_scores, stored_null_scores
+from wrtest_cli.model.rule import Rule
+from wrtest_cli.stats.rates import held_out_error
 
 FITS = 30
 FRESH_ROWS = 200_000

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wrtest_cli.detection.lags import with_lags
-from wrtest_cli.detection.model import Hypothesis, Schema
+from wrtest_cli.features.lags import with_lags
+from wrtest_cli.model.model import Hypothesis, Schema
 from wrtest_cli.training.fit import fit_model
 from wrtest_cli.training.options import FitOptions
 

@@ -9,8 +9,8 @@ from scipy.optimize import minimize_scalar
 from scipy.spatial.distance import cdist
 
 from tests.support import METRICS, gaussians, write_rows, write_samples
-from wrtest_cli.detection import detector
 from wrtest_cli.lfd.losses import LOSSES
+from wrtest_cli.model import detector
 
 TRUE_LOSSES = {
     "hinge": lambda t: np.maximum(1 + t, 0),

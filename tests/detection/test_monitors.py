@@ -6,11 +6,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wrtest_cli.detection.batches import BatchMonitor
-from wrtest_cli.detection.cusum import CusumMonitor, CusumState
-from wrtest_cli.detection.detector import Scores
-from wrtest_cli.detection.rule import Rule
-from wrtest_cli.detection.verdicts import Stretch
+from wrtest_cli.model.detector import Scores
+from wrtest_cli.model.rule import Rule
+from wrtest_cli.monitors.batches import BatchMonitor
+from wrtest_cli.monitors.cusum import CusumMonitor, CusumState
+from wrtest_cli.monitors.verdicts import Stretch
 
 SCORES = st.lists(st.sampled_from([-1, -0.5, -0.25, 0, 0.5, 1, np.nan]), min_size=1, max_size=120)
 CUTS = st.sets(st.integers(1, 119), max_size=6)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from tests.support import BARE, gaussians, start, write_rows, write_samples
-from wrtest_cli.detection.hotelling import hotelling_t2
-from wrtest_cli.files.artifact import load_model
+from wrtest_cli.evaluation.hotelling import hotelling_t2
+from wrtest_cli.io.store.model_file import load_model
 
 
 @pytest.mark.parametrize("options", ["", "--loss exp --scale whiten", "--guide midpoint --norm l1"])

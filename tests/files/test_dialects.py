@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import BARE, start
-from wrtest_cli.files import source
-from wrtest_cli.files.blocks import Selection
-from wrtest_cli.files.read_options import ReadOptions
-from wrtest_cli.files.table import open_table
+from wrtest_cli.io.csv import source
+from wrtest_cli.io.csv.blocks import Selection
+from wrtest_cli.io.csv.options import ReadOptions
+from wrtest_cli.io.csv.reader import open_table
 
 HEADER = "température,load"
 ROWS = ["-1.5,1200.25", "2.25,900.5", "0.5,1500.75", "3.0,1000.0", "-0.75,1100.5", "1.5,1300.25"]

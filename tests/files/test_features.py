@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from tests.support import BARE, gaussians, write_samples
-from wrtest_cli.files import labelled, layout, source
+from wrtest_cli.io.csv import layout, source
+from wrtest_cli.tables import labels as labelled
 
 ROWS = np.arange(40)
 NOISE = np.random.default_rng(0).normal(size=40)

@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import BARE, PUMP, gaussians, start, write_samples
-from wrtest_cli.files.csv_out import integer_column, join_columns, score_column
+from wrtest_cli.io.write.csv_columns import integer_column, join_columns, score_column
 
 HEADER, BODY = (PUMP / "quiet_day.csv").read_text().split("\n", 1)
 

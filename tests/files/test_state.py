@@ -12,8 +12,8 @@ import pytest
 
 from tests.support import PUMP, start
 from wrtest_cli.cli.main import main
-from wrtest_cli.files import state
-from wrtest_cli.files.state import locked
+from wrtest_cli.io.store import state_file as state
+from wrtest_cli.io.store.state_file import locked
 
 HEADER, *LINES = (PUMP / "stream.csv").read_text().splitlines(keepends=True)
 RULE = "--mode cusum --threshold 2.5 --keep time"

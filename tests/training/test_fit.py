@@ -8,8 +8,8 @@ from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
 from tests.support import BARE, PUMP, gaussians, write_rows, write_samples
-from wrtest_cli.files.artifact import load_model
-from wrtest_cli.training.copies import find_originals
+from wrtest_cli.io.store.model_file import load_model
+from wrtest_cli.stats.copies import find_originals
 from wrtest_cli.training.folds import contiguous_folds
 
 

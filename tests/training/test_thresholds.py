@@ -3,8 +3,8 @@ import pytest
 from scipy.signal import lfilter
 
 from tests.support import PUMP, gaussians, write_rows, write_samples
-from wrtest_cli.training.dependence import correlation_time
-from wrtest_cli.training.run_length import log_run_lengths
+from wrtest_cli.calibration.run_length import log_run_lengths
+from wrtest_cli.stats.dependence import correlation_time
 
 
 def autoregressive(rng, rows, correlation):

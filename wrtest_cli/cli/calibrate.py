@@ -8,7 +8,7 @@ from typer import Argument, Option
 from wrtest_cli.cli.fit_options import Method, SampleFiles, Samples
 from wrtest_cli.cli.options import BatchSize, Common, ModelPath, Novel, Plot, Reading, number_option
 from wrtest_cli.errors import InputError
-from wrtest_cli.files.atomic import check_outputs, write_whole
+from wrtest_cli.io.write.atomic import check_outputs, write_whole
 from wrtest_cli.report.plain import print_json
 
 
@@ -58,10 +58,10 @@ def threshold(
     novel: Novel = None,
 ) -> None:
     """Give a model a rule that keeps a false-alarm target."""
-    from wrtest_cli.detection.rule import Rule
-    from wrtest_cli.files.artifact import check_model_output, load_model, save_model
+    from wrtest_cli.calibration.thresholds import calibrate, fresh_null_scores, stored_null_scores
+    from wrtest_cli.io.store.model_file import check_model_output, load_model, save_model
+    from wrtest_cli.model.rule import Rule
     from wrtest_cli.report.calibration import calibration_json, print_calibration
-    from wrtest_cli.training.thresholds import calibrate, fresh_null_scores, stored_null_scores
 
     if (alpha is None) == (arl is None) or (arl and batch_size):
         raise InputError(
@@ -71,7 +71,7 @@ def threshold(
     check_model_output(output)
     model, counts = load_model(model_path), {}
     if files:
-        from wrtest_cli.files.fresh import read_null_rows
+        from wrtest_cli.io.inputs import read_null_rows
 
         rows, left_out = read_null_rows(files, model.schema, reading.options())
         counts = common.report_left_out(left_out)

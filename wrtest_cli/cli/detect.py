@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 from wrtest_cli.cli.options import BatchSize, Common, ModelPath, Novel, Plot, Reading, comma_list, number_option
 from wrtest_cli.errors import InputError
-from wrtest_cli.files.atomic import check_outputs, is_stdout
+from wrtest_cli.io.write.atomic import check_outputs, is_stdout
 
 ALARM_EXIT_CODE = 3
 
@@ -34,10 +34,10 @@ def detect(
     plot: Plot = None,
 ) -> None:
     """Score new rows, and raise alarms by the model's rule. With -q, print only a line for each new alarm."""
-    from wrtest_cli.cli.detect_run import Outputs, watch
-    from wrtest_cli.files.artifact import load_with_identity
-    from wrtest_cli.files.fresh import check_scores_output
-    from wrtest_cli.files.state import load_state, locked, save_state
+    from wrtest_cli.io.inputs import check_scores_output
+    from wrtest_cli.io.store.model_file import load_with_identity
+    from wrtest_cli.io.store.state_file import load_state, locked, save_state
+    from wrtest_cli.watch.loop import Outputs, watch
 
     if is_stdout(state):
         raise InputError("--state needs a file that the next run can read. Give a path.")

@@ -6,7 +6,7 @@ from typer import Option
 
 from wrtest_cli.cli.fit_options import SampleFiles
 from wrtest_cli.cli.options import Classes, Common, Label, ModelPath, Plot, Reading, comma_list
-from wrtest_cli.files.atomic import check_outputs, write_whole
+from wrtest_cli.io.write.atomic import check_outputs, write_whole
 from wrtest_cli.report.plain import print_json
 
 
@@ -26,11 +26,11 @@ def evaluate(
     plot: Plot = None,
 ) -> None:
     """Measure a model's errors on fresh labelled rows."""
-    from wrtest_cli.files.artifact import load_model
-    from wrtest_cli.files.fresh import read_labelled_rows
+    from wrtest_cli.evaluation import errors as evaluation
+    from wrtest_cli.evaluation.splices import EXAMPLE_LEVEL, run_experiment
+    from wrtest_cli.io.inputs import read_labelled_rows
+    from wrtest_cli.io.store.model_file import load_model
     from wrtest_cli.report.evaluation import evaluation_json, print_evaluation
-    from wrtest_cli.training import evaluation
-    from wrtest_cli.training.sequences import EXAMPLE_LEVEL, run_experiment
 
     check_outputs([plot, common.stdout], [model_path, *files])
     model = load_model(model_path)

@@ -6,7 +6,7 @@ from typer import Option
 
 from wrtest_cli.cli.fit_options import Method, SampleFiles, Samples
 from wrtest_cli.cli.options import Common, Reading
-from wrtest_cli.files.atomic import check_outputs
+from wrtest_cli.io.write.atomic import check_outputs
 from wrtest_cli.report.plain import print_json
 
 
@@ -21,7 +21,7 @@ def fit(
     solver: Annotated[Literal["native", "scs"], Option(help="scs runs the paper's programme in cvxpy.")] = "native",
 ) -> None:
     """Fit a certified detector to samples of each hypothesis, and store it."""
-    from wrtest_cli.files.artifact import check_model_output, save_model
+    from wrtest_cli.io.store.model_file import check_model_output, save_model
 
     check_outputs([output, common.stdout], files)
     check_model_output(output)

@@ -9,7 +9,7 @@ from wrtest_cli.cli.options import Classes, Label, Reading, comma_list, number_o
 from wrtest_cli.errors import InputError
 
 if TYPE_CHECKING:
-    from wrtest_cli.files.samples import Dataset
+    from wrtest_cli.tables.choice import Dataset
     from wrtest_cli.training.options import FitOptions
 
 SampleFiles = Annotated[
@@ -40,7 +40,7 @@ class Samples:
     lags: Annotated[int, Option(metavar="K", min=1, max=1000, help="Join each row with the K − 1 before it.")] = 1
 
     def read(self, files: list[str], reading: Reading) -> "Dataset":
-        from wrtest_cli.files.samples import SampleOptions, read_samples
+        from wrtest_cli.tables.choice import SampleOptions, read_samples
 
         classes, names, columns, ignore = map(comma_list, (self.classes, self.names, self.columns, self.ignore))
         options = SampleOptions(self.label, classes, names, columns, ignore, self.lags)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 from wrtest_cli.errors import InputError
-from wrtest_cli.files.atomic import is_stdout
-from wrtest_cli.files.read_options import ReadOptions
+from wrtest_cli.io.csv.options import ReadOptions
+from wrtest_cli.io.write.atomic import is_stdout
 from wrtest_cli.parallel import limit_threads
 from wrtest_cli.progress import Progress
 from wrtest_cli.report.plain import warn
@@ -20,8 +20,8 @@ from wrtest_cli.report.progress_bar import progress_bar
 from wrtest_cli.text import counted
 
 if TYPE_CHECKING:
-    from wrtest_cli.files.labelled import LeftOut
     from wrtest_cli.report.console import Page
+    from wrtest_cli.tables.labels import LeftOut
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " ", "comma": ",", "semicolon": ";"}
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from wrtest_cli.cli.options import Common, ModelPath, Plot
-from wrtest_cli.files.atomic import check_outputs, whole_file, write_whole
+from wrtest_cli.io.write.atomic import check_outputs, whole_file, write_whole
 from wrtest_cli.report.plain import print_json
 
 
@@ -16,13 +16,13 @@ def show(
     plot: Plot = None,
 ) -> None:
     """Print a stored model's tables, or draw it."""
-    from wrtest_cli.files.artifact import load_model
+    from wrtest_cli.io.store.model_file import load_model
     from wrtest_cli.report.model import model_json, print_model
 
     check_outputs([lfd, plot, common.stdout], [model_path])
     model = load_model(model_path)
     if lfd:
-        from wrtest_cli.files.lfd_csv import lfd_csv
+        from wrtest_cli.io.write.lfds import lfd_csv
 
         with whole_file(lfd) as file:
             file.writelines(lfd_csv(model))

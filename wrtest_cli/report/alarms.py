@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from wrtest_cli.detection.explain import Reasons
-from wrtest_cli.detection.model import Model, ball_guarantee
-from wrtest_cli.detection.rule import Rule
-from wrtest_cli.detection.verdicts import UNDECIDED, BatchVerdicts, CusumVerdicts, Stretch, Verdicts
-from wrtest_cli.files.scores_csv import reason_texts
+from wrtest_cli.io.write.scores import reason_texts
+from wrtest_cli.model.model import Model, ball_guarantee
+from wrtest_cli.model.rule import Rule
+from wrtest_cli.monitors.verdicts import UNDECIDED, BatchVerdicts, CusumVerdicts, Stretch, Verdicts
 from wrtest_cli.report.plain import warn
 from wrtest_cli.text import counted, printable
+from wrtest_cli.watch.explain import Reasons
 
 FIRST_ALARMS = 5
 

@@ -3,12 +3,12 @@
 from dataclasses import asdict
 from typing import Any
 
-from wrtest_cli.detection.model import Model, ball_guarantee
+from wrtest_cli.calibration.thresholds import Calibration, NullScores
+from wrtest_cli.model.model import Model, ball_guarantee
 from wrtest_cli.report.alarms import guarantee_sentence
 from wrtest_cli.report.console import Page
+from wrtest_cli.stats.rates import held_out_error, measured_rate
 from wrtest_cli.text import counted
-from wrtest_cli.training.error_rates import held_out_error, measured_rate
-from wrtest_cli.training.thresholds import Calibration, NullScores
 
 
 def calibration_json(model: Model, found: Calibration) -> dict[str, Any]:

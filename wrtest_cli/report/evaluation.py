@@ -3,13 +3,13 @@
 from dataclasses import asdict
 from typing import Any
 
-from wrtest_cli.detection.model import Model
-from wrtest_cli.detection.rule import Rule
+from wrtest_cli.evaluation.errors import Evaluation
+from wrtest_cli.evaluation.splices import TYPE1_LEVELS, Experiment
+from wrtest_cli.model.model import Model
+from wrtest_cli.model.rule import Rule
 from wrtest_cli.report.console import Page
 from wrtest_cli.report.plain import interval, upper
 from wrtest_cli.text import counted
-from wrtest_cli.training.evaluation import Evaluation
-from wrtest_cli.training.sequences import TYPE1_LEVELS, Experiment
 
 _TOP_COLUMNS = 10
 _INVERTED_AUC = 0.4

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from wrtest_cli.detection.detector import PairTest, pairs_of
-from wrtest_cli.detection.model import Model, Schema
-from wrtest_cli.files.artifact import FORMAT_VERSION
+from wrtest_cli.io.store.model_file import FORMAT_VERSION
 from wrtest_cli.lfd.losses import divergences
+from wrtest_cli.model.detector import PairTest, pairs_of
+from wrtest_cli.model.model import Model, Schema
 from wrtest_cli.report.console import Page
 from wrtest_cli.report.plain import interval, some_of, upper
-from wrtest_cli.training.error_rates import HeldOutError, held_out_error
+from wrtest_cli.stats.rates import HeldOutError, held_out_error
 
 _DIVERGENCES = {"hellinger2": "Hellinger²", "js": "Jensen-Shannon", "chi2": "χ²", "tv": "Total variation"}
 

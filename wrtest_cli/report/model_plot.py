@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wrtest_cli.arrays import Floats, evenly_spaced
-from wrtest_cli.detection.detector import decide
-from wrtest_cli.detection.model import Model
-from wrtest_cli.detection.scaling import fit_scaling, tamed
+from wrtest_cli.features.scaling import fit_scaling, tamed
+from wrtest_cli.model.detector import decide
+from wrtest_cli.model.model import Model
 from wrtest_cli.report.figure import COLOURS, label, render
 
 if TYPE_CHECKING:

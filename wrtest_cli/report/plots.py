@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wrtest_cli.arrays import evenly_spaced
-from wrtest_cli.detection.model import Model
-from wrtest_cli.detection.rule import Rule
+from wrtest_cli.model.model import Model
+from wrtest_cli.model.rule import Rule
 from wrtest_cli.report.figure import COLOURS, label, render
-from wrtest_cli.report.trace import Trace
-from wrtest_cli.training.roc import roc_curve
+from wrtest_cli.stats.roc import roc_curve
+from wrtest_cli.watch.trace import Trace
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from wrtest_cli.training.evaluation import Evaluation
+    from wrtest_cli.evaluation.errors import Evaluation
+    from wrtest_cli.evaluation.splices import Experiment
     from wrtest_cli.training.radius_curve import RadiusCurve
-    from wrtest_cli.training.sequences import Experiment
 
 _DETECTORS = {"wrtest": "wrtest CUSUM", "hotelling": "Hotelling T²"}
 

@@ -1,6 +1,6 @@
 """What `calibrate radius` prints."""
 
-from wrtest_cli.detection.model import Schema
+from wrtest_cli.model.model import Schema
 from wrtest_cli.report.console import Page
 from wrtest_cli.report.model import print_columns
 from wrtest_cli.report.plain import upper

@@ -1,1 +1,1 @@
-"""From rows to a model: folds, the choice of radius and guide, thresholds and evaluation."""
+"""From samples to a model: folds, guides, the guard and the radii."""

@@ -8,20 +8,20 @@ from functools import cached_property
 import numpy as np
 
 from wrtest_cli.arrays import Floats
-from wrtest_cli.detection.detector import PairTest, pairs_of
-from wrtest_cli.detection.guide import Guide
-from wrtest_cli.detection.model import Hypothesis, Model, Schema, Settings
-from wrtest_cli.detection.rule import Rule
 from wrtest_cli.errors import NoResultError, NotSeparableError
+from wrtest_cli.guides.kernel import Guide
+from wrtest_cli.guides.log_ratio import Lean
 from wrtest_cli.lfd.problem import Sample
 from wrtest_cli.lfd.solve import check_size, solve
+from wrtest_cli.model.detector import PairTest, pairs_of
+from wrtest_cli.model.model import Hypothesis, Model, Schema, Settings
+from wrtest_cli.model.rule import Rule
 from wrtest_cli.progress import Progress, silent
-from wrtest_cli.training.copies import Originals, find_originals
+from wrtest_cli.stats.copies import Originals, find_originals
 from wrtest_cli.training.folds import DEFAULT_FOLDS, Fold, contiguous_folds, fold_gaps
 from wrtest_cli.training.geometry import fit_geometry
 from wrtest_cli.training.guide_choice import fit_guides
 from wrtest_cli.training.held_out import HeldOut, favoured_rung, held_out_scores
-from wrtest_cli.training.log_ratio import Lean
 from wrtest_cli.training.options import FitOptions
 from wrtest_cli.training.radii import Radii, bootstrap_radii, ladder, pair_distances, tamed_samples
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wrtest_cli.arrays import Flags, Floats
-from wrtest_cli.training.dependence import row_memory
+from wrtest_cli.stats.dependence import row_memory
 
 DEFAULT_FOLDS = 5
 LEAST_ROWS = 3  # a smaller sample stays whole in every fold's training rows

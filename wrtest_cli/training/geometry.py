@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from wrtest_cli.arrays import Floats, Ints, evenly_spaced
-from wrtest_cli.detection.detector import Detector, PairTest, pairs_of
-from wrtest_cli.detection.novelty import Novelty
-from wrtest_cli.detection.scaling import Scaling, fit_scaling, tamed
+from wrtest_cli.features.scaling import Scaling, fit_scaling, tamed
+from wrtest_cli.guard.distance import Novelty
 from wrtest_cli.lfd.losses import LOSSES
 from wrtest_cli.lfd.norms import lengths
 from wrtest_cli.lfd.problem import Problem, Sample, distinct_rows, merge_repeats
 from wrtest_cli.lfd.search import prepare_search
+from wrtest_cli.model.detector import Detector, PairTest, pairs_of
 from wrtest_cli.training.options import FitOptions
 
 _NOVELTY_ROWS = 1000

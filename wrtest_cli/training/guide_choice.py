@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from wrtest_cli.arrays import Flags, Floats, evenly_spaced
-from wrtest_cli.detection.guide import Guide
-from wrtest_cli.detection.similarity import LINEAR, WIDE
+from wrtest_cli.guides.kernel import Guide
+from wrtest_cli.guides.log_ratio import Lean, log_ratio_scale
+from wrtest_cli.guides.ridge import CANDIDATES, MOST_ROWS, Regressions, balanced_weights, fit_regressions
+from wrtest_cli.guides.similarity import LINEAR, WIDE
+from wrtest_cli.guides.views import PLAIN
 from wrtest_cli.parallel import imap
 from wrtest_cli.progress import Progress
 from wrtest_cli.training.folds import DEFAULT_FOLDS, contiguous_folds
-from wrtest_cli.training.log_ratio import Lean, log_ratio_scale
-from wrtest_cli.training.ridge import CANDIDATES, MOST_ROWS, Regressions, balanced_weights, fit_regressions
-from wrtest_cli.training.views import PLAIN
 
 Subset = tuple[Flags, ...]  # the rows of each of two samples
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from wrtest_cli.arrays import Floats, evenly_spaced
-from wrtest_cli.detection.detector import PairTest, Scores, decide
-from wrtest_cli.detection.guide import Guide
+from wrtest_cli.guides.kernel import Guide
 from wrtest_cli.lfd.solve import new_solver, solve_roughly
+from wrtest_cli.model.detector import PairTest, Scores, decide
 from wrtest_cli.parallel import imap
 from wrtest_cli.progress import Progress
 from wrtest_cli.training.folds import Fold

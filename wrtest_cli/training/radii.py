@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from wrtest_cli.arrays import Floats
-from wrtest_cli.detection.detector import pairs_of
-from wrtest_cli.detection.scaling import Scaling, tamed
+from wrtest_cli.features.scaling import Scaling, tamed
 from wrtest_cli.lfd.distance import transport_cost, wasserstein
 from wrtest_cli.lfd.problem import Sample, merge_repeats
+from wrtest_cli.model.detector import pairs_of
 from wrtest_cli.parallel import imap
 from wrtest_cli.progress import Progress
 

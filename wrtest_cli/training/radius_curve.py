@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wrtest_cli.detection.detector import pairs_of
 from wrtest_cli.lfd.losses import divergences
 from wrtest_cli.lfd.solve import new_solver, solve_roughly
+from wrtest_cli.model.detector import pairs_of
 from wrtest_cli.progress import Progress
 from wrtest_cli.training.fit import Trainer
 from wrtest_cli.training.held_out import mistakes

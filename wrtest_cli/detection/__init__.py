@@ -1,1 +1,0 @@
-"""The model and its rule: from rows to scores, decisions and alarms."""

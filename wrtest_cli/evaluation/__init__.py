@@ -1,0 +1,1 @@
+"""How a model fares on labelled rows."""

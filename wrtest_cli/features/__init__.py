@@ -1,0 +1,1 @@
+"""From a table to the numbers that tests see: levels, gaps, lags, spans and baselines."""

@@ -1,1 +1,0 @@
-"""Everything that touches a path: tables, the artifact, CUSUM state and atomic writes."""

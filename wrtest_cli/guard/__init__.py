@@ -1,0 +1,1 @@
+"""The test of the null against everything else."""

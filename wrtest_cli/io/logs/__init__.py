@@ -1,0 +1,1 @@
+"""Logs that grow and rotate: which rows are new."""

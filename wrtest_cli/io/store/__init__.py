@@ -1,0 +1,1 @@
+"""The model and state files, and their migrations."""

@@ -1,0 +1,1 @@
+"""The fitted pipeline, as plain data that pickles."""

@@ -1,0 +1,1 @@
+"""From scores to alarms. Nothing here knows of files."""

@@ -1,0 +1,1 @@
+"""Small statistical tools that know nothing of the model."""

@@ -1,0 +1,48 @@
+"""How far neighbouring rows resemble each other, and what that leaves of a sample's size."""
+
+import numpy as np
+
+from wrtest_cli.arrays import Floats, evenly_spaced
+from wrtest_cli.features.scaling import tamed
+
+Z95 = 1.96
+_MEMORY_ROWS = 20_000
+_MEMORY_COLUMNS = 200
+
+
+def correlation_time(series: Floats) -> float:
+    """1 + 2 Σ autocorrelations, summed while pairs of them stay positive (Geyer, 1992). At least 1."""
+    centred = series - series.mean() if len(series) else series
+    if len(series) < 8 or not centred.any():
+        return 1.0
+    spectrum = np.fft.rfft(centred, 1 << (2 * len(series)).bit_length())
+    covariance = np.fft.irfft(np.abs(spectrum) ** 2)[: len(series) // 4 * 2]
+    pairs = (covariance[::2] + covariance[1::2]) / covariance[0]
+    if covariance[1] / covariance[0] < 2 / np.sqrt(len(series)) and pairs[1] < 3 / np.sqrt(len(series)):
+        return 1.0
+    return max(1.0, 2 * float(np.maximum(np.minimum.accumulate(pairs), 0).sum()) - 1)
+
+
+def row_memory(rows: Floats) -> float:
+    """The correlation time of AR(1) rows whose neighbours are as alike as these, column by column."""
+    if len(rows) < 8:
+        return 1.0
+    rows = tamed([rows[:_MEMORY_ROWS, evenly_spaced(rows.shape[1], _MEMORY_COLUMNS)]])[0]
+    variance = rows.var(axis=0)
+    varying = variance > 0
+    if not varying.any():
+        return 1.0
+    steps = (np.diff(rows[:, varying], axis=0) ** 2).mean(axis=0) / (2 * variance[varying])
+    correlation = 1 - float(steps.mean())
+    if correlation < 2 / np.sqrt(len(rows)):
+        return 1.0
+    return (1 + correlation) / max(1 - correlation, 1 / len(rows))
+
+
+def wilson_interval(share: float, count: float) -> tuple[float, float]:
+    """The 95% interval for a share seen in `count` independent trials."""
+    spread = Z95**2 / count
+    half = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
+    return max(0.0, float(share + spread / 2 - half) / (1 + spread)), min(
+        1.0, float(share + spread / 2 + half) / (1 + spread)
+    )
