@@ -1,11 +1,14 @@
-"""Failures that a user can act on. Each message names the cause and the remedy."""
+"""Failures that a user can act on. Each message names the cause and the remedy.
+
+A message names an argument in backticks, as `max_type1` or `bad_rows=skip`. The command line shows those as flags.
+"""
 
 
 class WrtestError(Exception):
     """Base of every expected failure."""
 
 
-class InputError(WrtestError):
+class InputError(WrtestError, ValueError):
     """Bad usage or bad input."""
 
 

@@ -5,20 +5,39 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from wrtest_cli.checks import check_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _WORKER_NAME = "wrtest-worker"
-_available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_threads = _available
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
-def limit_threads(count: int | None) -> None:
-    global _threads
-    _threads = min(count or _available, _available)
+@contextmanager
+def using_threads(count: int | None = None) -> Iterator[None]:
+    """Hold BLAS to one thread meanwhile: its own would fight the pool, and make the last digits depend on them."""
+    check_count("threads", count, 1, 10**6)
+    token = _threads.set(min(count or _threads.get() or _CORES, _CORES))
+    try:
+        with _blas().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _threads.reset(token)
+
+
+@cache
+def _blas() -> Any:
+    import numpy  # noqa: F401  (only libraries that are loaded can be found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 @cache
@@ -26,32 +45,43 @@ def _pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, _WORKER_NAME)
 
 
+if hasattr(os, "register_at_fork"):  # a forked process inherits the pool, but none of its threads
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
 def imap(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map` on the pool, in order, with only a few items in flight. A worker runs its own calls in place."""
-    if _threads == 1 or threading.current_thread().name.startswith(_WORKER_NAME):
+    threads = _threads.get() or _CORES
+    if threads == 1 or threading.current_thread().name.startswith(_WORKER_NAME):
         yield from map(work, items)
         return
     running: deque[Future[Result]] = deque()
-    for future in _submitted(work, items):
+    for future in _submitted(_pool(threads), work, items):
         running.append(future)
-        if len(running) > 2 * _threads:
+        if len(running) > 2 * threads:
             yield running.popleft().result()
     while running:
         yield running.popleft().result()
 
 
-def _submitted(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Future[Result]]:
+def _submitted(
+    pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Future[Result]]:
     """An error in making an item waits its turn, as it would on one thread."""
     try:
         for item in items:
-            yield _pool(_threads).submit(work, item)
+            yield pool.submit(work, item)
     except Exception as error:
         failed: Future[Result] = Future()
         failed.set_exception(error)
         yield failed
 
 
+def blocks_of(total: int, size: int) -> list[slice]:
+    """Consecutive slices of range(total); one empty slice if there is nothing."""
+    return [slice(start, min(start + size, total)) for start in range(0, max(total, 1), size)]
+
+
 def map_blocks(work: Callable[[slice], Result], total: int, size: int) -> list[Result]:
-    """Run `work` on consecutive slices of range(total)."""
-    blocks = [slice(start, min(start + size, total)) for start in range(0, max(total, 1), size)]
+    blocks = blocks_of(total, size)
     return [work(blocks[0])] if len(blocks) == 1 else list(imap(work, blocks))

@@ -3,7 +3,7 @@ import pytest
 
 from tests.support import BARE, gaussians, start, write_rows, write_samples
 from wrtest_cli.evaluation.hotelling import hotelling_t2
-from wrtest_cli.io.store.model_file import load_model
+from wrtest_cli import load as load_model
 
 
 @pytest.mark.parametrize("options", ["", "--loss exp --scale whiten", "--guide midpoint --norm l1"])

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 from tests.support import BARE, start
 from wrtest_cli.io.csv import source
-from wrtest_cli.io.csv.blocks import Selection
+from wrtest_cli.tables.table import Selection
 from wrtest_cli.io.csv.options import ReadOptions
-from wrtest_cli.io.csv.reader import open_table
+from wrtest_cli.io.inputs import open_table
 
 HEADER = "température,load"
 ROWS = ["-1.5,1200.25", "2.25,900.5", "0.5,1500.75", "3.0,1000.0", "-0.75,1100.5", "1.5,1300.25"]
@@ -183,6 +183,6 @@ def test_random_tables_round_trip(tmp_path_factory, seed, shape, delimiter, line
         if "small pieces" in flaws:
             patch.setattr(source, "_FIRST_BYTES", 37)
             patch.setattr(source, "_next_size", lambda _: 53)
-        with open_table(str(path), ReadOptions()) as table:
+        with open_table((str(path), path), ReadOptions()) as table:
             read = [block.numbers for block in table.blocks(Selection(list(range(shape[1])), []))]
     assert np.vstack(read).tolist() == values.tolist()

@@ -8,9 +8,9 @@ from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
 from tests.support import BARE, PUMP, gaussians, write_rows, write_samples
-from wrtest_cli.io.store.model_file import load_model
+from wrtest_cli import load as load_model
 from wrtest_cli.stats.copies import find_originals
-from wrtest_cli.training.folds import contiguous_folds
+from wrtest_cli.training.folds import Splitter
 
 
 def fresh_errors(wrtest, samples, fresh, options=""):

@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from wrtest_cli.arrays import Floats, Ints, evenly_spaced
 from wrtest_cli.model.model import Model
-from wrtest_cli.stats.copies import find_originals
 
 Hashes = NDArray[np.uint64]
 
@@ -19,19 +18,21 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 def training_index(model: Model, rows: Floats) -> Ints:
     """For each row, its number among the training rows of all hypotheses in turn, or −1."""
-    found, start, fresh = np.full(len(rows), -1), 0, _row_hashes(rows)
+    found = np.full(len(rows), -1)
+    fresh = _row_hashes(rows)
+    start = 0
     for hypothesis in model.hypotheses:
-        originals = find_originals(hypothesis.rows).index
-        known = hypothesis.rows[originals]
+        originals = np.flatnonzero(hypothesis.is_original)
+        known = hypothesis.values[originals]
         matched = _match(_row_hashes(known), fresh, _chance_of_equal_rows(known))
         found = np.where((found < 0) & (matched >= 0), start + originals[matched], found)
-        start += len(hypothesis.rows)
+        start += len(hypothesis.values)
     return found
 
 
 def _chance_of_equal_rows(rows: Floats) -> float:
     """Were the columns independent. A few rows of flags may hold no repeat, and still meet fresh rows by chance."""
-    some = rows[evenly_spaced(len(rows), _COMPARED_ROWS)]
+    some = np.nan_to_num(rows[evenly_spaced(len(rows), _COMPARED_ROWS)], nan=np.inf)  # gaps are equal
     equal_pairs = sum((some[:at] == some[at]).sum(axis=0) for at in range(len(some)))
     return float(np.prod(equal_pairs / max(len(some) * (len(some) - 1) / 2, 1)))
 
@@ -59,6 +60,6 @@ def _mix(hashes: Hashes) -> Hashes:
 
 
 def _row_hashes(rows: Floats) -> Hashes:
-    bits = np.ascontiguousarray(rows + 0.0).view(np.uint64)
+    bits = np.ascontiguousarray(np.where(np.isnan(rows), np.inf, rows + 0.0)).view(np.uint64)
     by_column = _mix(np.arange(rows.shape[1], dtype=np.uint64))
     return np.asarray(_mix(_mix(_mix(bits) + by_column)).sum(axis=1, dtype=np.uint64))

@@ -1,11 +1,56 @@
-"""CUSUM's mean run to a false alarm at every threshold at once, from one long stream of null scores."""
+"""CUSUM's mean run to a false alarm, at every threshold at once, and the threshold that keeps a target."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from wrtest_cli.arrays import Floats
+from wrtest_cli.calibration.resampling import Resampler
+from wrtest_cli.errors import NoResultError
 
 _LEAST_ALARMS = 40  # a run length is read off the stream only where it rests on this many
 _SLOPE_SPAN = 2.0  # in units of ln(run length)
+_QUIET_QUANTILE = 0.1  # of the resampled run lengths, must reach the target
+_RUN_MARGIN = 1.25  # blocks cut the longest excursions short
+_STREAM_ROWS = (100_000, 1_000_000)
+_LEVELS = 1500
+
+
+@dataclass(frozen=True)
+class RunLength:
+    threshold: float
+    mean: float  # in rows
+    interval: tuple[float, float]
+
+
+def threshold_for_run(resampler: Resampler, run: float, rough: bool = False) -> RunLength:
+    """The lowest threshold at which the statistics, between them, alarm no more often than once in `run` rows."""
+    scores = resampler.scores
+    drifts = scores.mean(axis=1)
+    if drifts.min() <= 0:
+        raise NoResultError(
+            f"The null rows score {drifts.min():.3g} on average, so a CUSUM would climb without any change and never "
+            "recover. Check that these rows are normal, and that `wrtest show` can tell the samples apart."
+        )
+    peak = float(cusum_paths(scores).max())
+    thresholds = np.geomspace(peak / 300, peak * 300, _LEVELS)
+    shifts = np.minimum(resampler.optimism, drifts / 2)[:, None]
+
+    def log_run_to_any_alarm(streams: Floats) -> Floats:
+        return np.asarray(-np.logaddexp.reduce([-log_run_lengths(stream, thresholds) for stream in streams - shifts]))
+
+    most_rows = _STREAM_ROWS[0] if rough else max(_STREAM_ROWS[0], _STREAM_ROWS[1] // len(scores))
+    own, resampled = resampler.measure(int(np.clip(300 * run, _STREAM_ROWS[0], most_rows)), log_run_to_any_alarm)
+    quiet, high = np.quantile(resampled, [_QUIET_QUANTILE, 1 - _QUIET_QUANTILE], axis=0, method="nearest")
+    enough = np.flatnonzero(np.minimum(quiet, own) >= np.log(_RUN_MARGIN * run))
+    if not len(enough):
+        raise NoResultError(
+            "No threshold gives so long a run to a false alarm: the null rows score too close to 0 for too long. "
+            "Give more null rows, or lower `arl`."
+        )
+    at = enough[0]
+    low, mean, top = np.exp(np.minimum([min(quiet[at], own[at]), own[at], max(high[at], own[at])], 60)).tolist()
+    return RunLength(float(thresholds[at]), mean, (low, top))
 
 
 def cusum_paths(scores: Floats) -> Floats:

@@ -4,50 +4,51 @@ from typing import Annotated
 
 from typer import Option
 
-from wrtest_cli.cli.fit_options import SampleFiles
-from wrtest_cli.cli.options import Classes, Common, Label, ModelPath, Plot, Reading, comma_list
+from wrtest_cli.cli.options import Common, Labels, ModelPath, Plot, Reading, SampleFiles, library_options, text_option
 from wrtest_cli.io.write.atomic import check_outputs, write_whole
-from wrtest_cli.report.plain import print_json
+from wrtest_cli.io.write.kinds import PICTURE
+from wrtest_cli.report.plain import print_json, print_warnings
 
 
 def evaluate(
     model_path: ModelPath,
     files: SampleFiles,
+    labels: Labels,
     reading: Reading,
     common: Common,
-    label: Label = None,
-    classes: Classes = None,
-    sequences: Annotated[
-        int | None, Option(metavar="N", min=1, help="Also time the detection of N spliced changes.")
-    ] = None,
-    window: Annotated[
-        int, Option(metavar="ROWS", min=2, help="Rows on each side of a change, and in a CUSUM trial.")
-    ] = 200,
+    replay: Annotated[
+        bool, Option("--replay", help="Run the rule over logs in order, and list each true event.")
+    ] = False,
+    sequences: Annotated[int | None, text_option("N", "Also time the detection of N spliced changes.")] = None,
+    window: Annotated[int, text_option("ROWS", "Rows on each side of a change, and in a CUSUM trial.")] = 200,
     plot: Plot = None,
 ) -> None:
-    """Measure a model's errors on fresh labelled rows."""
-    from wrtest_cli.evaluation import errors as evaluation
-    from wrtest_cli.evaluation.splices import EXAMPLE_LEVEL, run_experiment
-    from wrtest_cli.io.inputs import read_labelled_rows
-    from wrtest_cli.io.store.model_file import load_model
-    from wrtest_cli.report.evaluation import evaluation_json, print_evaluation
+    """Measure a model's errors on fresh labelled rows, or replay logs."""
+    check_outputs([(plot, PICTURE)], [model_path, *files], common.json)
 
-    check_outputs([plot, common.stdout], [model_path, *files])
-    model = load_model(model_path)
-    samples, left_out = read_labelled_rows(files, label, comma_list(classes), model, reading.options())
-    counts = common.report_left_out(left_out)
-    samples, training_rows = evaluation.without_training_rows(model, samples)
+    from wrtest_cli.api.evaluating import Evaluation, evaluate_in_full, replay_figures
+    from wrtest_cli.api.models import load
+
+    model = load(model_path)
+    options = library_options(labels, reading, replay=replay, sequences=sequences, window=window, **common.for_library)
     with common.progress() as progress:
-        experiment = run_experiment(model, samples, sequences, window, common.seed) if sequences else None
-        found = evaluation.evaluate(model, samples, window, common.seed, progress)
+        found = evaluate_in_full(model, files, options, progress)
     if plot:
-        from wrtest_cli.report.plots import evaluation_plot, experiment_plot
+        from wrtest_cli.report.plots import evaluation_plot
+        from wrtest_cli.report.stream_plot import stream_plot
 
-        write_whole(
-            plot,
-            experiment_plot(experiment, EXAMPLE_LEVEL, plot) if experiment else evaluation_plot(model, found, plot),
-        )
+        if isinstance(found, Evaluation):
+            write_whole(plot, evaluation_plot(found, plot))
+        else:
+            write_whole(plot, stream_plot(model, model.rule, found.trace, plot, found.events))
     if common.json:
-        print_json(evaluation_json(model, found, experiment, training_rows) | counts)
+        print_json(found.figures() if isinstance(found, Evaluation) else replay_figures(model, found))
     if page := common.page(plot):
-        print_evaluation(page, model, found, experiment, training_rows)
+        from wrtest_cli.report.evaluation import print_evaluation
+        from wrtest_cli.report.replay import print_replay
+
+        if isinstance(found, Evaluation):
+            print_evaluation(page, found)
+        else:
+            print_replay(page, model, found)
+    print_warnings(found.warnings)

@@ -1,41 +1,62 @@
 """`wrtest fit`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option
 
-from wrtest_cli.cli.fit_options import Method, SampleFiles, Samples
-from wrtest_cli.cli.options import Common, Reading
+from wrtest_cli.cli.options import (
+    Columns,
+    Common,
+    Goal,
+    Labels,
+    Method,
+    Reading,
+    SampleFiles,
+    Signals,
+    library_options,
+    text_option,
+)
 from wrtest_cli.io.write.atomic import check_outputs
-from wrtest_cli.report.plain import print_json
+from wrtest_cli.io.write.kinds import MODEL
+from wrtest_cli.report.plain import print_json, print_warnings
 
 
 def fit(
     files: SampleFiles,
     output: Annotated[str, Option("--output", "-o", metavar="FILE", help="Where to write the model (.npz).")],
-    samples: Samples,
+    labels: Labels,
+    columns: Columns,
+    signals: Signals,
+    goal: Goal,
     method: Method,
     reading: Reading,
     common: Common,
-    radius: Annotated[str, Option(metavar="R", help="auto, bootstrap, a number, or one for each hypothesis.")] = "auto",
-    solver: Annotated[Literal["native", "scs"], Option(help="scs runs the paper's programme in cvxpy.")] = "native",
+    radius: Annotated[str, text_option("R", "auto, bootstrap, a number, or one for each hypothesis.")] = "auto",
+    solver: Annotated[str, text_option("native|scs", "scs runs the paper's programme in cvxpy.")] = "native",
 ) -> None:
-    """Fit a certified detector to samples of each hypothesis, and store it."""
-    from wrtest_cli.io.store.model_file import check_model_output, save_model
+    """Fit a certified detector to normal rows, with or without samples of faults, and store it."""
+    check_outputs([(output, MODEL)], files, common.json)
 
-    check_outputs([output, common.stdout], files)
-    check_model_output(output)
-    dataset = samples.read(files, reading)
-    counts = common.report_left_out(dataset.left_out)
+    from wrtest_cli.api.calibrating import calibration_figures
+    from wrtest_cli.api.fitting import fit_in_full
+    from wrtest_cli.api.models import model_figures, save
 
-    from wrtest_cli.report.model import model_json, print_model
-    from wrtest_cli.training.fit import fit_model
-
-    options = method.options(len(dataset.hypotheses), common.seed, radius, solver)
+    groups = labels, columns, signals, goal, method, reading
+    options = library_options(*groups, radius=radius, solver=solver, **common.for_library)
     with common.progress() as progress:
-        fitted = fit_model(dataset.hypotheses, dataset.schema, options, progress)
-    save_model(fitted.model, output)
+        fitted = fit_in_full(files, options, progress)
+    model = fitted.model
+    save(model, output)
     if common.json:
-        print_json(model_json(fitted.model) | counts | {"solve_seconds": fitted.solve_seconds})
+        particulars = {
+            "skipped_rows": model.provenance.skipped_rows,
+            "other_class_rows": model.provenance.other_class_rows,
+            "solve_seconds": fitted.solve_seconds,
+            "calibration": fitted.calibration and calibration_figures(model, fitted.calibration),
+        }
+        print_json(model_figures(model, fitted.summary) | particulars)
     if page := common.page(output):
-        print_model(page, fitted.model)
+        from wrtest_cli.report.model import print_model
+
+        print_model(page, model, fitted.summary, fitted.calibration)
+    print_warnings(model.warnings)

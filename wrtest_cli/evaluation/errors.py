@@ -8,77 +8,111 @@ import numpy as np
 from wrtest_cli.arrays import Flags, Floats, Ints
 from wrtest_cli.calibration.recognition import training_index
 from wrtest_cli.errors import InputError
-from wrtest_cli.evaluation.importance import permutation_importance
-from wrtest_cli.model.detector import Scores
+from wrtest_cli.model.bounds import row_rule
+from wrtest_cli.model.held_out import mistakes
 from wrtest_cli.model.model import Model
-from wrtest_cli.monitors.batches import BatchMonitor
-from wrtest_cli.monitors.cusum import CusumMonitor, CusumState
-from wrtest_cli.monitors.rows import RowMonitor
-from wrtest_cli.monitors.verdicts import Monitor, Stretch
-from wrtest_cli.progress import Progress
+from wrtest_cli.model.scores import Scores
+from wrtest_cli.monitors.state import WatchState
+from wrtest_cli.monitors.verdicts import Stretch
+from wrtest_cli.parallel import blocks_of
 from wrtest_cli.stats.rates import Rate, measured_rate
 from wrtest_cli.stats.roc import area_under_curve
+from wrtest_cli.tables.loaded import Recording
+from wrtest_cli.watch.loop import new_monitor
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    scores: list[Floats]  # of each hypothesis's rows
+class FreshRows:
+    """The scored rows of one hypothesis, or of untaught faults."""
+
+    scores: Scores
+    values: Floats
+    places: Ints  # row × 2: its recording, and its place there
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+
+@dataclass(frozen=True)
+class Errors:
+    """A figure is None where the rows that it needs were not given."""
+
     trial_rows: int | None  # how many rows each trial of the rule takes; None for a whole sample
-    type1: Rate
-    type2: Rate
-    confusion: Ints  # true hypothesis × decision, in trials
-    auc: float
-    importance: list[float | None]
+    type1: Rate | None
+    type2: Rate | None
+    confusion: Ints  # true owner × decision, in trials
+    row_errors: list[Rate | None]  # for each hypothesis, under the rule that its bound speaks of
+    auc: float | None
 
 
-def without_training_rows(model: Model, samples: Sequence[Floats]) -> tuple[list[Floats], int]:
-    fresh = [rows[training_index(model, rows) < 0] for rows in samples]
-    for name, rows in zip(model.names, fresh, strict=True):
-        if not len(rows):
+def fresh_rows(model: Model, recordings: Sequence[Recording]) -> tuple[list[FreshRows], int]:
+    """For each owner, scored as `detect` would; and how many rows were left out for being training rows."""
+    scores = Scores.joined([model.score_recording(recording.values) for recording in recordings])
+    values = np.vstack([recording.values for recording in recordings])
+    owners = np.concatenate([recording.owners for recording in recordings])
+    sizes = [len(recording.values) for recording in recordings]
+    places = np.column_stack([np.repeat(np.arange(len(sizes)), sizes), np.concatenate(list(map(np.arange, sizes)))])
+    found = []
+    training_rows = 0
+    for owner in range(max(len(model.hypotheses), 2)):
+        own = np.flatnonzero((owners == owner) & ~np.isnan(scores.guard))
+        new = own[training_index(model, values[own]) < 0]
+        training_rows += len(own) - len(new)
+        if len(own) and not len(new):
             raise InputError(
-                f"Every row given for {name} is one that the model was fitted on, so none can test it. "
-                "Give fresh rows, or see the held-out error in `wrtest show`."
+                f"Every row given for {model.decisions[owner]} is one that the model was fitted on, so none can test "
+                "it. Give fresh rows, or see the held-out error in `wrtest show`."
             )
-    return fresh, sum(map(len, samples)) - sum(map(len, fresh))
+        found.append(FreshRows(scores[new], values[new], places[new]))
+    if not any(map(len, found)):
+        raise InputError(
+            f"No row could be scored and belongs to {', '.join(model.names)}. "
+            "Check `label` and `classes`, and that each recording is longer than the model's span and baseline."
+        )
+    return found, training_rows
 
 
-def evaluate(model: Model, samples: Sequence[Floats], window: int, seed: int, progress: Progress) -> Evaluation:
+def measure_errors(model: Model, samples: Sequence[FreshRows], window: int) -> Errors:
     rule = model.rule
     trial_rows = {"rows": 1, "batch": rule.batch_size, "cusum": window}[rule.mode]
-    for name, rows in zip(model.names, samples, strict=True):
-        if len(rows) < (trial_rows or 1):
-            remedy = "Give more rows" + (", or lower --window" if rule.mode == "cusum" else "")
+    for name, sample in zip(model.decisions, samples, strict=False):
+        if 0 < len(sample) < (trial_rows or 1):
+            remedy = "Give more rows" + (", lower `window`, or use `replay`" if rule.mode == "cusum" else "")
             raise InputError(
-                f"The rule ({rule.describe()}) is tried on {trial_rows} rows, but {name} has {len(rows)}. {remedy}."
+                f"The rule ({rule.describe()}) is tried on {trial_rows} rows, but {name} has {len(sample)}. {remedy}."
             )
-    scores = [model.detector.score(rows) for rows in samples]
     alarms, decisions = zip(
-        *(_trials(model, rows, scored, trial_rows or len(rows)) for rows, scored in zip(samples, scores, strict=True)),
-        strict=True,
+        *(_trials(model, sample.scores, trial_rows or len(sample)) for sample in samples), strict=True
     )
-    null = [scored.null for scored in scores]
-    return Evaluation(
-        scores=null,
+    missed = ~np.concatenate(alarms[1:])
+    null = samples[0].scores.null
+    faulty = np.concatenate([sample.scores.null for sample in samples[1:]])
+    return Errors(
         trial_rows=trial_rows,
-        type1=measured_rate(alarms[0]),
-        type2=measured_rate(~np.concatenate(alarms[1:])),
-        confusion=np.array([np.bincount(decided, minlength=len(samples)) for decided in decisions]),
-        auc=area_under_curve(null[0], np.concatenate(null[1:])),
-        importance=permutation_importance(model, samples, seed, progress),
+        type1=measured_rate(alarms[0]) if len(null) else None,
+        type2=measured_rate(missed) if len(faulty) else None,
+        confusion=np.array([np.bincount(decided, minlength=len(model.decisions)) for decided in decisions]),
+        row_errors=[
+            measured_rate(mistakes(sample.scores, owner, row_rule(model))) if len(sample) else None
+            for owner, sample in enumerate(samples[: len(model.hypotheses)])
+        ],
+        auc=area_under_curve(null, faulty) if len(null) and len(faulty) else None,
     )
 
 
-def _trials(model: Model, rows: Floats, scores: Scores, size: int) -> tuple[Flags, Ints]:
+def _trials(model: Model, scores: Scores, size: int) -> tuple[Flags, Ints]:
     """Whether each trial alarmed, and its decision, from the very monitors that `detect` runs."""
-    rule, usable = model.rule, len(rows) // size * size
-
-    def stretch(start: int, stop: int) -> Stretch:
-        return Stretch("", 1, rows[start:stop], scores[start:stop], [])
-
-    if rule.mode == "cusum":
-        windows = [CusumMonitor(rule, CusumState()).update(stretch(at, at + size)) for at in range(0, usable, size)]
-        return np.array([w.alarm.any() for w in windows]), np.array([w.decision[w.alarm.argmax()] for w in windows])
-    monitor: Monitor = RowMonitor(rule) if rule.mode == "rows" else BatchMonitor(rule, len(model.hypotheses))
-    verdicts = monitor.update(stretch(0, usable)) or monitor.finish()
-    assert verdicts is not None
-    return verdicts.alarm, verdicts.decision
+    if not len(scores):
+        return np.zeros(0, bool), np.zeros(0, np.int64)
+    state = WatchState.fresh(model)
+    usable = len(scores) // size * size
+    if model.rule.mode != "cusum":
+        monitor = new_monitor(model, model.rule, state)
+        verdicts = monitor.update(Stretch(scores[:usable])) or monitor.finish()
+        assert verdicts is not None
+        return verdicts.alarm, verdicts.decision
+    decisions = []
+    for window in blocks_of(usable, size):
+        verdicts = new_monitor(model, model.rule, state).update(Stretch(scores[window]))
+        decisions.append(verdicts.alarms.decisions[0] if verdicts and len(verdicts.alarms) else 0)
+    return np.array(decisions) > 0, np.array(decisions)

@@ -9,14 +9,12 @@ from wrtest_cli.arrays import Floats, Ints
 from wrtest_cli.calibration.run_length import cusum_paths
 from wrtest_cli.errors import InputError
 from wrtest_cli.evaluation.hotelling import hotelling_t2
-from wrtest_cli.features.lags import LagWindow
-from wrtest_cli.features.scaling import LARGEST
-from wrtest_cli.model.detector import null_score
+from wrtest_cli.limits import MOST_VALUES
 from wrtest_cli.model.model import Model
+from wrtest_cli.stats.outliers import LARGEST, median_filled
 
 TYPE1_LEVELS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
 EXAMPLE_LEVEL = 0.05
-_MOST_VALUES = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -36,21 +34,22 @@ class Experiment:
     magnitude: Floats  # and the length of its raw rows
 
 
-def splice(null_rows: int, changed_rows: int, count: int, window: int, rng: np.random.Generator) -> Ints:
+def splice(null_rows: int, changed_rows: int, count: int, before: int, after: int, rng: np.random.Generator) -> Ints:
     """Sequence × position: row numbers in the null rows followed by the changed rows."""
-    starts = [
-        first + rng.integers(rows - window + 1, size=(count, 1))
-        for first, rows in ((0, null_rows), (null_rows, changed_rows))
-    ]
-    return np.hstack([start + np.arange(window) for start in starts])
+    null = rng.integers(null_rows - before + 1, size=(count, 1)) + np.arange(before)
+    changed = rng.integers(changed_rows - after + 1, size=(count, 1)) + np.arange(after)
+    return np.hstack([null, null_rows + changed])
 
 
-def model_statistic(model: Model, sequences: Floats) -> Floats:
-    """The CUSUM along each sequence. Lags reach across the change, so they count as delay."""
-    lags, columns = model.schema.lags, sequences.shape[2]
-    scores = model.detector.score(np.vstack([LagWindow(lags, columns).join(rows) for rows in sequences]))
-    evidence = null_score(model.rule.evidence(scores), scores.hypotheses)
-    return cusum_paths(np.nan_to_num(evidence).reshape(len(sequences), -1))
+def model_statistic(model: Model, sequences: Floats, lead: int, baseline: Floats | None = None) -> Floats:
+    """The highest CUSUM along each sequence of values (sequence × position × column), after its first `lead` rows.
+
+    Windows reach across the change, so they count as delay.
+    """
+    scores = model.score_values(sequences.reshape(-1, sequences.shape[2]), baseline)
+    evidence = scores.pairs[:, : model.faults] if model.faults else scores.guard[:, None]
+    by_sequence = np.nan_to_num(evidence).T.reshape(-1, *sequences.shape[:2])
+    return np.asarray(cusum_paths(by_sequence[:, :, lead:]).max(axis=0))
 
 
 def delay_at(detector: str, statistic: Floats, type1: float) -> Delay:
@@ -68,29 +67,36 @@ def delay_at(detector: str, statistic: Floats, type1: float) -> Delay:
     )
 
 
-def run_experiment(model: Model, samples: Sequence[Floats], count: int, window: int, seed: int) -> Experiment:
-    """With several faults, the sequences take them in turn."""
-    for name, rows in zip(model.names, samples, strict=True):
-        if len(rows) < window:
+def run_experiment(
+    model: Model, samples: Sequence[Floats], baseline: Floats | None, count: int, window: int, seed: int
+) -> Experiment:
+    """`samples` holds the values of the null and of each fault. The sequences take the faults in turn."""
+    lead = model.memory
+    faults = [rows for rows in samples[1:] if len(rows)]
+    for number, (name, rows) in enumerate(zip(model.decisions, samples, strict=False)):
+        needed = window if number else window + lead
+        if len(rows) < needed and (len(rows) or not number or not faults):
             raise InputError(
-                f"--window {window} needs that many fresh rows of {name}, and there are {len(rows)}. Lower it."
+                f"`sequences` with `window={window}` needs {needed} fresh rows of {name}, and there are {len(rows)}. "
+                "Give more rows, or lower `window`."
             )
-    if 2 * count * window * samples[0].shape[1] > _MOST_VALUES:
-        raise InputError(f"The sequences would hold more than {_MOST_VALUES:,} values. Lower --sequences or --window.")
-    rng, columns, faults = np.random.default_rng(seed), len(model.schema.columns), len(samples) - 1
-    sequences = np.vstack(
-        [
-            np.vstack([samples[0], changed])[:, :columns][
-                splice(len(samples[0]), len(changed), len(range(turn, count, faults)), window, rng)
-            ]
-            for turn, changed in enumerate(samples[1:])
-        ]
-    )
-    chart = hotelling_t2(model.hypotheses[0].rows[:, :columns], sequences.reshape(-1, columns))
-    statistics = {"wrtest": model_statistic(model, sequences), "hotelling": chart.reshape(count, -1)}
+    if count * (2 * window + lead) * samples[0].shape[1] > MOST_VALUES:
+        raise InputError(f"The sequences would hold more than {MOST_VALUES:,} values. Lower `sequences` or `window`.")
+    rng = np.random.default_rng(seed)
+    parts = []
+    for turn, changed in enumerate(faults):
+        spliced = splice(
+            len(samples[0]), len(changed), len(range(turn, count, len(faults))), lead + window, window, rng
+        )
+        parts.append(np.vstack([samples[0], changed])[spliced])
+    sequences = np.vstack(parts)
+    encode = model.features.encoding.encode
+    raw = median_filled(encode(sequences[:, lead:].reshape(-1, sequences.shape[2])))
+    chart = hotelling_t2(median_filled(encode(model.hypotheses[0].values)), raw)
+    statistics = {"wrtest": model_statistic(model, sequences, lead, baseline), "hotelling": chart.reshape(count, -1)}
     return Experiment(
-        count,
-        [delay_at(name, statistic, level) for name, statistic in statistics.items() for level in TYPE1_LEVELS],
-        {name: statistic[0] for name, statistic in statistics.items()},
-        np.linalg.norm(np.clip(sequences[0], -LARGEST, LARGEST), axis=1),
+        sequences=count,
+        delays=[delay_at(name, statistic, level) for name, statistic in statistics.items() for level in TYPE1_LEVELS],
+        examples={name: statistic[0] for name, statistic in statistics.items()},
+        magnitude=np.linalg.norm(np.clip(raw[: 2 * window], -LARGEST, LARGEST), axis=1),
     )

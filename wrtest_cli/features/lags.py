@@ -1,30 +1,37 @@
 """Join each row with the rows before it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from wrtest_cli.arrays import Floats
+from wrtest_cli.arrays import Flags, Floats, Ints
+from wrtest_cli.features.catalogue import Catalogue
+from wrtest_cli.stats.windows import delayed
 
 
-def with_lags(rows: Floats, lags: int) -> Floats:
-    """One window for each row that has `lags` − 1 before it: the row itself first, then the older ones."""
-    if lags == 1:
-        return rows
-    count = max(len(rows) - lags + 1, 0)
-    return np.hstack([rows[lags - 1 - age : lags - 1 - age + count] for age in range(lags)])
+@dataclass(frozen=True)
+class Lags:
+    """The row itself first, then the older ones. With a count of 1, rows stand alone."""
 
+    count: int = 1
 
-class LagWindow:
-    """Lags for a stream that comes in pieces. A window that lacks a row holds NaN."""
+    @property
+    def memory(self) -> int:
+        return self.count - 1
 
-    def __init__(self, lags: int, columns: int) -> None:
-        self.history = np.full((lags - 1, columns), np.nan)
+    @property
+    def options(self) -> dict[str, int]:
+        return {"lags": self.count}
 
-    def forget(self) -> None:
-        self.history = np.full_like(self.history, np.nan)
+    def catalogue(self, encoded: Catalogue) -> Catalogue:
+        return Catalogue.joined([encoded] * self.count)
 
-    def join(self, rows: Floats) -> Floats:
-        if not len(self.history):
-            return rows
-        joined = np.vstack([self.history, rows])
-        self.history = joined[len(rows) :].copy()
-        return with_lags(joined, len(self.history) + 1)
+    def scopes(self, encoded: Catalogue) -> list[Ints]:
+        return [np.arange(len(encoded) * self.count)]
+
+    def describe(self, encoded: Floats, present: Flags) -> tuple[Floats, Flags]:
+        if self.count == 1:
+            return encoded, present
+        rows = np.arange(len(present))
+        last_absent = np.maximum.accumulate(np.where(present, -1, rows))
+        return np.hstack([delayed(encoded, age) for age in range(self.count)]), rows - last_absent >= self.count

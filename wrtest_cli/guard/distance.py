@@ -1,27 +1,36 @@
-"""Rows unlike anything that the model has seen."""
+"""A guard that knows only how far a row lies from every sample point. Older models have this kind."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats, Ints
+from wrtest_cli.arrays import Flags, Floats, evenly_spaced
+from wrtest_cli.features.scaling import Scaling
 from wrtest_cli.lfd.nearest import nearest
-from wrtest_cli.lfd.problem import Sample
+
+_FIRST_POINTS = 16
 
 
 @dataclass(frozen=True)
-class Novelty:
-    distance: float  # a row further than this from every sample point is novel
-    constant_columns: Ints  # and so is one that differs where the samples never did
-    constant_values: Floats
+class DistanceGuard:
+    scaling: Scaling
+    points: Floats  # scaled
+    norm: str
+    limit: float
+    novel_at: float = 1.0
+    memory: int = 0
 
-    def flags(self, rows: Floats, scaled: Floats, reach: Floats, samples: Sequence[Sample], norm: str) -> Flags:
-        """`reach` bounds each row's distance to the samples, which spares most rows the search."""
-        far = np.flatnonzero(reach > self.distance)
-        for sample in samples:
-            if len(far):
-                far = far[nearest(scaled[far], sample.points, norm)[0] > self.distance]
-        novel: Flags = np.any(rows[:, self.constant_columns] != self.constant_values, axis=1)
-        novel[far] = True
-        return novel
+    def unlikeness(self, rows: Floats, suspected: Flags) -> Floats:
+        """Exact above 1. Below, a few points are enough to show that a row is near."""
+        scaled = self.scaling.apply(rows)
+        distance = nearest(scaled, self.points[evenly_spaced(len(self.points), _FIRST_POINTS)], self.norm)[0]
+        if (far := distance > self.limit).any():
+            distance[far] = nearest(scaled[far], self.points, self.norm)[0]
+        return distance / self.limit
+
+    def blame(self, rows: Floats) -> Floats:
+        scaled = self.scaling.apply(rows)
+        return np.abs(scaled - self.points[nearest(scaled, self.points, self.norm)[1]])
+
+    def steepness(self, reach: Floats) -> float:
+        return 1 / self.limit

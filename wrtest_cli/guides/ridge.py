@@ -1,4 +1,4 @@
-"""The guide's candidates: kernel ridge regressions on ±1 labels, in which both samples count equally."""
+"""Candidates for a landmark guide: kernel ridge regressions on ±1 labels, in which both samples count equally."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats, evenly_spaced
-from wrtest_cli.features.scaling import fit_scaling
-from wrtest_cli.guides.kernel import Guide, Squash
+from wrtest_cli.arrays import Floats
+from wrtest_cli.guides.landmarks import LandmarkGuide
+from wrtest_cli.guides.protocol import balanced_weights
 from wrtest_cli.guides.similarity import KINDS, LINEAR, NARROW, QUADRATIC, SHARP, WIDE, similarities
 from wrtest_cli.guides.views import JOINT, MARGINAL, PLAIN, column_views
+from wrtest_cli.stats.centres import cluster_centres
 
 MOST_LANDMARKS = 400  # bounds the cost of scoring
-MOST_ROWS = 2500  # of each sample; bounds the cost of fitting
-_MOST_VALUES = 1e6
 
 
 class Candidate(NamedTuple):
@@ -45,45 +44,41 @@ CANDIDATES = [
 class Regressions:
     """Every candidate, fitted to the same rows."""
 
-    squash: Squash
-    landmarks: Floats
-    views: Floats
+    landmarks: Floats  # landmark × feature
+    views: Floats  # view × feature
     weights: Floats  # candidate × landmark
     offsets: Floats
 
+    @property
+    def head_starts(self) -> Floats:
+        """The plainest candidates are the likeliest to hold up."""
+        return np.array([0.5 * (kind == LINEAR or (view, kind) == (PLAIN, WIDE)) for view, kind, _ in CANDIDATES])
+
     def predict(self, rows: Floats) -> Floats:
-        """Row × candidate."""
         out = np.empty((len(rows), len(CANDIDATES)))
-        for members, values in _similarity_matrices(self.squash.apply(rows), self.landmarks, self.views):
+        for members, values in _similarity_matrices(rows, self.landmarks, self.views):
             out[:, members] = values @ self.weights[members].T + self.offsets[members]
         return out
 
-    def blended(self, shares: Floats, offset: float) -> Guide:
+    def blended(self, shares: Floats) -> LandmarkGuide:
         weights = np.zeros((len(self.views), KINDS, len(self.landmarks)))
         for candidate, share, own in zip(CANDIDATES, shares, self.weights, strict=True):
             weights[candidate.view, candidate.kind] += share * own
         used = weights.any(axis=(1, 2))
-        return Guide(
-            self.squash, self.landmarks, self.views[used], weights[used], offset + float(shares @ self.offsets)
-        )
-
-
-def balanced_weights(first: int, second: int) -> Floats:
-    """Add up to ½ over the first sample and to −½ over the second."""
-    return np.repeat([0.5 / first, -0.5 / second], [first, second])
+        return LandmarkGuide(self.landmarks, self.views[used], weights[used], float(shares @ self.offsets))
 
 
 def fit_regressions(first: Floats, second: Floats) -> Regressions:
-    most = int(np.clip(_MOST_VALUES / first.shape[1], MOST_LANDMARKS / 2, MOST_ROWS))
-    first, second = (rows[evenly_spaced(len(rows), most)] for rows in (first, second))
-    scaling, pooled = fit_scaling([first, second], "standard"), np.vstack([first, second])
-    squash = Squash(scaling.centre, (pooled != pooled[0]).any(axis=0) / scaling.spread)
-    rows, signed = squash.apply(pooled), balanced_weights(len(first), len(second))
-    views, exact = column_views(rows, signed), len(rows) <= MOST_LANDMARKS
-    landmarks, landmark_mass = (rows, np.abs(signed)) if exact else _landmarks(rows[: len(first)], rows[len(first) :])
-    weights, offsets = np.empty((len(CANDIDATES), len(landmarks))), np.empty(len(CANDIDATES))
-    for members, values in _similarity_matrices(rows if exact else np.vstack([rows, landmarks]), landmarks, views):
-        values, among = values[: len(rows)], values[-len(landmarks) :]
+    rows = np.vstack([first, second])
+    signed = balanced_weights(len(first), len(second))
+    views = column_views(rows, signed)
+    exact = len(rows) <= MOST_LANDMARKS  # every row is a landmark
+    landmarks, landmark_mass = (rows, np.abs(signed)) if exact else _landmarks(first, second)
+    weights = np.empty((len(CANDIDATES), len(landmarks)))
+    offsets = np.empty(len(CANDIDATES))
+    for members, stacked in _similarity_matrices(rows if exact else np.vstack([rows, landmarks]), landmarks, views):
+        values = stacked[: len(rows)]
+        among = stacked[-len(landmarks) :]
         variance = landmark_mass @ among.diagonal() - landmark_mass @ among @ landmark_mass
         unit = max(float(variance), 1e-6) * float(signed @ signed)  # makes a ridge of 1 weigh as much as one row
         ridges = [unit * CANDIDATES[member].ridge for member in members]
@@ -91,24 +86,16 @@ def fit_regressions(first: Floats, second: Floats) -> Regressions:
             _exact_ridge(values, signed, ridges) if exact else _reduced_ridge(values, among, signed, ridges)
         )
         offsets[members] = -weights[members] @ (np.abs(signed) @ values)
-    return Regressions(squash, landmarks, views, weights, offsets)
+    return Regressions(landmarks, views, weights, offsets)
 
 
 def _landmarks(first: Floats, second: Floats) -> tuple[Floats, Floats]:
     """Points and their balanced shares: half from each sample, and whatever a small one leaves goes to the other."""
-    half = MOST_LANDMARKS // 2
-    parts = [_centres(own, max(half, MOST_LANDMARKS - len(other))) for own, other in ((first, second), (second, first))]
+    parts = [
+        cluster_centres(own, max(MOST_LANDMARKS // 2, MOST_LANDMARKS - len(other)))
+        for own, other in ((first, second), (second, first))
+    ]
     return np.vstack(parts), np.abs(balanced_weights(*map(len, parts)))
-
-
-def _centres(rows: Floats, most: int) -> Floats:
-    """Two steps of k-means. Means of a few rows carry less noise than single rows, which matters in many columns."""
-    centres = rows[evenly_spaced(len(rows), most)]
-    for _ in range(2 if len(rows) > most else 0):
-        owner = (rows @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
-        members = (owner == np.arange(len(centres))[:, None]).astype(float)
-        centres = (members @ rows + 1e-9 * centres) / (members.sum(axis=1, keepdims=True) + 1e-9)
-    return centres
 
 
 def _similarity_matrices(rows: Floats, landmarks: Floats, views: Floats) -> Iterator[tuple[list[int], Floats]]:

@@ -1,87 +1,56 @@
-"""New files, read in a model's own columns."""
+"""Open whatever the caller gave as a table."""
 
-from collections.abc import Sequence
-from contextlib import closing
-from pathlib import Path
+import os
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any
 
-import numpy as np
-
-from wrtest_cli.arrays import Floats
 from wrtest_cli.errors import InputError
 from wrtest_cli.io.csv.options import ReadOptions
-from wrtest_cli.io.csv.reader import Table, open_table
+from wrtest_cli.io.csv.reader import read_table
 from wrtest_cli.io.csv.source import Source
-from wrtest_cli.io.write.atomic import is_stdout
-from wrtest_cli.model.model import Model, Schema
-from wrtest_cli.tables.cells import label_key
-from wrtest_cli.tables.choice import hypothesis_labels
-from wrtest_cli.tables.labels import Collector, LeftOut
+from wrtest_cli.io.frames import FrameTable
+from wrtest_cli.tables.table import Table
 
-_SCORES_OPENING = b"file,"
+Rows = Any  # a DataFrame, an array of rows × columns, or the path of a CSV file
+Named = tuple[str, Rows]  # the name stands in for a path that the rows lack
 
 
-def model_columns(table: Table, schema: Schema, earlier_header: Sequence[str] = ()) -> list[int]:
-    """By name. Where the file or the model's own files had no header, by position if the widths agree."""
-    table.borrow_names([earlier_header, schema.layout, schema.columns])
-    unnamed = [f"c{number + 1}" for number in range(len(table.names))]
-    if schema.layout == unnamed and all(number is None for number in table.find(schema.columns)):
-        return [unnamed.index(name) for name in schema.columns]
-    return table.require(schema.columns, "The model needs every column that it was fitted on.")
+def is_path(rows: Rows) -> bool:
+    return isinstance(rows, str | os.PathLike)
 
 
-def check_scores_output(path: str, schema: Schema, reading: ReadOptions) -> None:
-    """`detect -o logs/*.csv`, with the output's name forgotten, must not cost a log."""
-    if is_stdout(path) or not Path(path).is_file():
+def named(rows: Rows | Sequence[Rows], name: str) -> list[Named]:
+    """One table, or a list of them. A list of plain lists is one table's rows."""
+    several = isinstance(rows, list | tuple) and all(is_path(part) or getattr(part, "ndim", 0) == 2 for part in rows)
+    parts: list[Rows] = list(rows) if several else [rows]
+    return [
+        (os.fspath(part) if is_path(part) else f"{name}{number}" if len(parts) > 1 else name, part)
+        for number, part in enumerate(parts, 1)
+    ]
+
+
+@contextmanager
+def open_table(table: Named, options: ReadOptions, is_log: bool = False) -> Iterator[Table]:
+    name, rows = table
+    if not is_path(rows):
+        yield FrameTable(name, rows)
         return
-    try:
-        with closing(Source(path, reading)) as source:
-            if source.read_at(0, len(_SCORES_OPENING)) == _SCORES_OPENING:
-                return
-            table = Table(source, reading)
-            columns = model_columns(table, schema)
-    except InputError:
-        return
-    if table.layout and not any(table.layout.texts[column] or table.layout.blank[column] for column in columns):
-        raise InputError(f"{path} holds rows that this model could score, not scores. Choose another output path.")
+    with closing(Source(name, options)) as source:
+        found = read_table(source, options, is_log)
+        if found is None:
+            raise InputError(f"{name} is empty. Give a file with a row for each observation.")
+        yield found
 
 
-def read_null_rows(files: Sequence[str], schema: Schema, reading: ReadOptions) -> tuple[Floats, LeftOut]:
-    collector = Collector(None, None, schema.lags)
-    files = list({Path(file).resolve(): file for file in files}.values())  # a file given twice shows nothing more
-    return _read(collector, files, [0] * len(files), ["null"], schema, reading)[0], collector.left_out
+@contextmanager
+def open_tables(tables: Sequence[Named], options: ReadOptions) -> Iterator[list[Table]]:
+    with ExitStack() as stack:
+        yield [stack.enter_context(open_table(table, options)) for table in tables]
 
 
-def read_labelled_rows(
-    files: Sequence[str], label: str | None, classes: Sequence[str] | None, model: Model, reading: ReadOptions
-) -> tuple[list[Floats], LeftOut]:
-    """One sample for each of the model's hypotheses, in its order. Files or classes with its own names go by name."""
-    fitted = [hypothesis.label for hypothesis in model.hypotheses]
-    labels = hypothesis_labels(files, label, classes or (fitted if label else None))
-    if len(labels) != len(fitted):
-        raise InputError(
-            f"The model has {len(fitted)} hypotheses ({', '.join(model.names)}), but {len(labels)} were given. "
-            "Give one file or class for each, in that order."
-        )
-    order = _order_by_name(labels, fitted) or _order_by_name(labels, model.names) or range(len(labels))
-    files, labels = files if label else [files[at] for at in order], [labels[at] for at in order]
-    collector = Collector(label, labels if label else None, model.schema.lags)
-    return _read(collector, files, range(len(files)), labels, model.schema, reading), collector.left_out
-
-
-def _order_by_name(given: list[str], own: list[str]) -> list[int] | None:
-    keys, wanted = list(map(label_key, given)), list(map(label_key, own))
-    return [keys.index(key) for key in wanted] if sorted(keys) == sorted(set(wanted)) else None
-
-
-def _read(
-    collector: Collector,
-    files: Sequence[str],
-    owners: Sequence[int],
-    names: list[str],
-    schema: Schema,
-    reading: ReadOptions,
-) -> list[Floats]:
-    for file, owner in zip(files, owners, strict=True):
-        with open_table(file, reading) as table:
-            collector.read(table, model_columns(table, schema), owner)
-    return [rows for rows, _ in collector.samples(np.ones(len(schema.columns), bool), names, reading.skip_bad_rows)]
+def one_by_one(tables: Sequence[Named], options: ReadOptions) -> Generator[Table, None, None]:
+    """Logs, each open only while it is being read."""
+    for table in tables:
+        with open_table(table, options, is_log=True) as opened:
+            yield opened

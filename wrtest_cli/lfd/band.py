@@ -16,7 +16,6 @@ SCORE_STEP = 10.0**-SCORE_DECIMALS
 class Band:
     low: Floats
     high: Floats
-    reach: Floats  # the distance to some sample point, so never less than that to the nearest
 
     @property
     def midpoint(self) -> Floats:
@@ -25,11 +24,9 @@ class Band:
 
 def band_at(queries: Floats, problem: Problem, certificate: Certificate) -> Band:
     """The lowest and highest score whose two losses stay under A(ω) and B(ω)."""
-    loss, limits, reach = problem.loss, [], np.full(len(queries), np.inf)
+    loss = problem.loss
+    limits = []
     for sample, span, price in zip(problem.samples, problem.spans, certificate.prices, strict=True):
-        ceilings = certificate.ceilings[span]
-        allowed, anchor = cheapest(queries, sample.points, problem.norm, ceilings, float(price))
+        allowed, _ = cheapest(queries, sample.points, problem.norm, certificate.ceilings[span], float(price))
         limits.append(np.clip(loss.inverse(allowed), -loss.score_limit, loss.score_limit))
-        if price > 0:
-            reach = np.minimum(reach, (allowed * (1 + 1e-12) - ceilings[anchor]) / price)
-    return Band(-limits[0], limits[1], reach)
+    return Band(low=-limits[0], high=limits[1])

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats, sum_by
+from wrtest_cli.arrays import Floats, distinct_rows, sum_by
 from wrtest_cli.lfd.iteration import Iteration, typical_distance
 from wrtest_cli.lfd.losses import LOSSES
 from wrtest_cli.lfd.native import COARSE_LEAST_POINTS, MOST_ROUNDS, thinned
 from wrtest_cli.lfd.nearest import cheapest, nearest
 from wrtest_cli.lfd.norms import lengths
 from wrtest_cli.lfd.pricing import Pricing
-from wrtest_cli.lfd.problem import Plan, Problem, Sample, distinct_rows
+from wrtest_cli.lfd.problem import Empirical, Plan, Problem
 
 _COARSE_PRECISION = 0.02
 
 
-def wasserstein(first: Sample, second: Sample, norm: str, precision: float = 1e-4) -> float:
+def wasserstein(first: Empirical, second: Empirical, norm: str, precision: float = 1e-4) -> float:
     """A lower bound on W1, within the share `precision` of it."""
     points = np.vstack([first.points, second.points])
     kept, inverse = distinct_rows(points)
@@ -31,7 +31,7 @@ def transport_cost(points: Floats, surplus: Floats, norm: str, precision: float)
     giving, taking = surplus > 1e-15, surplus < -1e-15
     if not (giving.any() and taking.any()):
         return 0.0
-    first, second = (Sample(points[side], surplus[side] / surplus[side].sum()) for side in (giving, taking))
+    first, second = (Empirical(points[side], surplus[side] / surplus[side].sum()) for side in (giving, taking))
     problem = Problem((first, second), (1.0, 1.0), LOSSES["hinge"], norm)  # the radii play no part
     typical = float(np.mean(nearest(first.points[:: 1 + len(first) // 64], second.points, norm)[0]))
     if not typical:  # the points differ by less than a distance can show

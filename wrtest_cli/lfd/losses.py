@@ -30,6 +30,14 @@ class Loss:
     def psi(self, p: float) -> float:
         return float(self.overlap(np.array(p), np.array(1 - p)))
 
+    def __reduce__(self) -> tuple[Callable[[str], "Loss"], tuple[str]]:
+        """Pickled by name, since its functions cannot be."""
+        return _named, (self.name,)
+
+
+def _named(name: str) -> Loss:
+    return LOSSES[name]
+
 
 def _logistic_inverse(a: Floats) -> Floats:
     nats = np.maximum(a, TINY) * LN2

@@ -6,7 +6,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats, Ints
+from wrtest_cli.arrays import Floats, Ints, distinct_rows
 from wrtest_cli.lfd.losses import Loss
 from wrtest_cli.lfd.spatial import spatial_order
 
@@ -14,33 +14,26 @@ Two = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Sample:
-    """Distinct points, and the share of the rows at each."""
+class Empirical:
+    """A sample's empirical distribution: its distinct points, and the share of the rows at each."""
 
-    points: Floats
+    points: Floats  # point × feature, scaled
     mass: Floats
 
     def __len__(self) -> int:
         return len(self.mass)
 
-    def take(self, chosen: Ints) -> "Sample":
-        return Sample(self.points[chosen], self.mass[chosen] / self.mass[chosen].sum())
+    def take(self, chosen: Ints) -> "Empirical":
+        return Empirical(self.points[chosen], self.mass[chosen] / self.mass[chosen].sum())
 
 
-def distinct_rows(rows: Floats) -> tuple[Ints, Ints]:
-    """Where each distinct row first occurs, and which of them each row is."""
-    whole_rows = np.ascontiguousarray(rows + 0.0).view(f"V{8 * rows.shape[1]}").ravel()  # + 0.0 turns −0 into 0
-    _, first, inverse = np.unique(whole_rows, return_index=True, return_inverse=True)
-    return first, inverse
-
-
-def merge_repeats(rows: Floats) -> tuple[Sample, Ints]:
+def merge_repeats(rows: Floats) -> tuple[Empirical, Ints]:
     """The rows as a sample with neighbours side by side, and the first row at each of its points."""
     first, inverse = distinct_rows(rows)
     # Sorted by a smooth, symmetric key first, so that no order of rows or columns, nor a last digit, sways the result.
     order = np.argsort(np.arcsinh(rows[first] + 0.3).sum(axis=1), kind="stable")
     order = order[spatial_order(rows[first[order]])]
-    return Sample(rows[first[order]], np.bincount(inverse)[order] / len(rows)), first[order]
+    return Empirical(rows[first[order]], np.bincount(inverse)[order] / len(rows)), first[order]
 
 
 @dataclass(frozen=True)
@@ -50,7 +43,7 @@ class Problem:
     Points are numbered through the first sample and on through the second.
     """
 
-    samples: tuple[Sample, Sample]
+    samples: tuple[Empirical, Empirical]
     radii: Two
     loss: Loss
     norm: str = "l2"

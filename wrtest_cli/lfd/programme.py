@@ -8,6 +8,7 @@ import cvxpy as cp
 import numpy as np
 
 from wrtest_cli.arrays import Floats
+from wrtest_cli.errors import NoResultError
 from wrtest_cli.lfd.certificate import certify, constant_certificate, least_favourable
 from wrtest_cli.lfd.losses import EXP, HINGE, LN2, LOGISTIC
 from wrtest_cli.lfd.norms import lengths
@@ -16,6 +17,7 @@ from wrtest_cli.lfd.problem import NO_MOVES, Certificate, Plan, Problem, Solutio
 
 _ACCURACIES = (1e-5, 1e-6, 1e-7, 1e-8, 1e-9)
 _MOST_ITERATIONS = 50_000
+_INTERRUPTED = -5  # among SCS's statuses
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,9 @@ class ScsSolver:
         programme = state_programme(problem)
         certificate, lfds = constant_certificate(problem), least_favourable(problem, NO_MOVES)
         for accuracy in _ACCURACIES:
-            if certificate.risk - lfds.risk <= tolerance or not _run_scs(programme, accuracy):
+            if certificate.risk - lfds.risk <= tolerance:
                 break
+            _run_scs(programme, accuracy)
             certificate = min(certificate, self._certificate(problem, programme), key=lambda found: found.risk)
             lfds = max(lfds, least_favourable(problem, _plan(programme)), key=lambda found: found.risk)
         return Solution(certificate, lfds)
@@ -84,14 +87,22 @@ class ScsSolver:
         return certify(problem, self._pricing.repair(problem, ceilings, prices, least=ceilings)[0], prices)
 
 
-def _run_scs(programme: Programme, accuracy: float) -> bool:
+def _run_scs(programme: Programme, accuracy: float) -> None:
+    """SCS takes Ctrl-C for itself, and only its raw status tells that from a failure."""
+    statement = programme.statement
+    settings = {"eps": accuracy, "max_iters": _MOST_ITERATIONS}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            programme.statement.solve(solver="SCS", eps=accuracy, max_iters=_MOST_ITERATIONS, warm_start=True)
-        except cp.SolverError:
-            return False
-    return programme.plans[0].value is not None
+            data, chain, inverse = statement.get_problem_data("SCS", solver_opts=settings)
+            result = chain.solve_via_data(statement, data, warm_start=True, solver_opts=settings)
+            if result["info"]["status_val"] == _INTERRUPTED:
+                raise KeyboardInterrupt
+            statement.unpack_results(result, chain, inverse)
+        except cp.SolverError as error:
+            raise NoResultError(f"SCS failed ({error}). Use `solver=native`.") from None
+    if programme.plans[0].value is None:
+        raise NoResultError(f"SCS found no plan ({statement.status}). Use `solver=native`.")
 
 
 def _plan(programme: Programme) -> Plan:

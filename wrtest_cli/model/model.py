@@ -1,79 +1,162 @@
 """Everything that `fit` learns, and the rule that `detect` applies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats, Ints
-from wrtest_cli.lfd.losses import EXP, HINGE, Loss
-from wrtest_cli.model.detector import Detector, Scores
+from wrtest_cli.arrays import Flags, Floats, Ints
+from wrtest_cli.features.pipeline import Features
+from wrtest_cli.lfd.losses import LOSSES, Loss
+from wrtest_cli.model.detector import Detector
 from wrtest_cli.model.rule import Rule
+from wrtest_cli.model.scores import LOWEST_GUARD_SCORE, UNKNOWN, Scores, pairs_of
+from wrtest_cli.parallel import map_blocks
+from wrtest_cli.tables.schema import Schema
+
+_BLOCK_ROWS = 1 << 15
+_BLOCK_VALUES = 1 << 18
+
+
+@dataclass(frozen=True)
+class Ball:
+    """All distributions within `radius` of a sample's distinct rows."""
+
+    radius: float
+    rows: Ints  # the first of the sample's rows at each point
+    features: Floats  # point × feature, with gaps filled
+    mass: Floats
+    size: int  # how many rows it is centred on
+    covers: bool  # False where no radius gave a bound that could be trusted on new rows
 
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """A sample in the user's units and order, with lags already joined."""
+    """A sample, as far as the fit used it. The arrays have one entry for each of its rows, in their order."""
 
     name: str
     label: str  # its value in the label column, or else its name
-    rows: Floats
-    origins: Ints  # for each row, its file (an index into the schema's) and its row there
-
-
-@dataclass(frozen=True)
-class Schema:
-    """What was read."""
-
-    columns: list[str]
-    ignored: dict[str, str]  # name → why it was left out
-    layout: list[str]  # every column of the first file, which names those of a file without a header
-    files: list[str]
-    lags: int = 1
+    size: int  # the rows that were given, of which a very large sample keeps a part
+    values: Floats
+    origins: Ints  # row × 2: its file, as a place among the schema's, and its row there
+    recordings: Ints
+    is_original: Flags  # not a copy of an earlier row
+    memory: float  # the rows' correlation time
+    held_out: Scores  # out-of-fold; empty if the sample was not folded
+    ball: Ball
 
 
 @dataclass(frozen=True)
 class Settings:
-    """How the model was fitted, beyond what its pair tests show."""
+    """How the model was fitted."""
 
+    loss: str
+    norm: str
     scale: str
     radius_rule: str  # "auto", "bootstrap" or "given"
     folds: int
-    max_type1: float | None
+    by_recording: bool  # whether each fold held out whole recordings
+    max_type1: float | None  # for each of the null's pairs
 
 
 @dataclass(frozen=True)
+class Provenance:
+    """What else there is to tell of the rows that it was fitted on."""
+
+    recordings: list[str]
+    skipped_rows: int = 0
+    other_class_rows: int = 0
+    gaps: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
     schema: Schema
-    settings: Settings
-    hypotheses: tuple[Hypothesis, ...]
-    point_rows: tuple[Ints, ...]  # for each hypothesis, the first row at each of its sample points
+    features: Features
     detector: Detector
-    held_out: tuple[Scores, ...]  # out-of-fold, for each hypothesis: all its rows, or none
+    hypotheses: tuple[Hypothesis, ...]
+    null_unlikeness: Floats  # of the points of the null's ball
     rule: Rule
+    settings: Settings
+    provenance: Provenance
+    warnings: tuple[str, ...] = ()  # from the call that made this model. They are not stored
+
+    def __repr__(self) -> str:
+        return f"<wrtest model of {', '.join(self.names)}; rule: {self.rule.describe()}>"
 
     @property
     def names(self) -> list[str]:
         return [hypothesis.name for hypothesis in self.hypotheses]
 
     @property
+    def decisions(self) -> list[str]:
+        return [*self.names, UNKNOWN]
+
+    @property
+    def faults(self) -> int:
+        return len(self.hypotheses) - 1
+
+    @property
     def loss(self) -> Loss:
-        return self.detector.tests[0].problem.loss
+        return LOSSES[self.settings.loss]
 
-    def place(self, hypothesis: int, point: int) -> tuple[str, int]:
-        """The file and row of a sample point."""
-        file, row = self.hypotheses[hypothesis].origins[self.point_rows[hypothesis][point]]
-        return self.schema.files[file], int(row)
+    @property
+    def memory(self) -> int:
+        """How many earlier rows a score depends on."""
+        return self.features.memory + self.detector.guard.memory
 
+    @property
+    def needs_order(self) -> bool:
+        return bool(self.memory or self.features.baseline_rows)
 
-def ball_guarantee(model: Model, rule: Rule) -> float | None:
-    """For independent rows from anywhere in the null's ball: CUSUM's least mean run, or a batch's greatest error."""
-    bound = model.detector.error_bounds[0]
-    if bound >= 1 or model.schema.lags > 1 or len(model.hypotheses) > 2 or model.loss.code not in (EXP, HINGE):
-        return None
-    chance = bound / 2
-    if rule.mode == "cusum":
-        rate = 1.0 if model.loss.code == EXP else np.log((1 - chance) / chance)
-        return float(np.exp(min(rate * rule.threshold, 700)))
-    if rule.mode == "batch" and rule.threshold == 0 and rule.batch_size:
-        return float((bound if model.loss.code == EXP else 2 * np.sqrt(chance * (1 - chance))) ** rule.batch_size)
-    return None
+    @cached_property
+    def usual_features(self) -> Floats:
+        """Hypothesis × feature: the medians."""
+        return np.array([np.median(hypothesis.ball.features, axis=0) for hypothesis in self.hypotheses])
+
+    @cached_property
+    def pair_drifts(self) -> Floats:
+        """Fault × fault: the usual held-out score of the first one's rows against the second."""
+        drifts = np.zeros((self.faults, self.faults))
+        for pair, (first, second) in enumerate(pairs_of(len(self.hypotheses))):
+            for own, other, sign in ((first, second, 1), (second, first, -1)) if first else ():
+                if len(scores := self.hypotheses[own].held_out):
+                    drifts[own - 1, other - 1] = max(sign * float(scores.pairs[:, pair].mean()), 0.0)
+        return drifts
+
+    def score(self, rows: Any, **options: Any) -> Floats:
+        """The `score` that `detect` gives each row of a DataFrame, an array or a CSV file; NaN where it gives none."""
+        from wrtest_cli.api.detecting import score  # the one import that points up: users expect this as a method
+
+        return score(self, rows, **options)
+
+    def score_values(self, values: Floats, baseline: Floats | None = None, lead: int = 0) -> Scores:
+        """Of consecutive rows. The first `lead` of them only serve as the others' past."""
+        memory = self.memory
+        size = min(_BLOCK_ROWS, _BLOCK_VALUES // len(self.features.catalogue))
+        if self.detector.guard.memory:  # its many passes are quickest on rows that stay in the processor's cache
+            size //= 4
+
+        def score_block(block: slice) -> Scores:
+            start = max(lead + block.start - memory, 0)
+            own = values[start : lead + block.stop]
+            return self.detector.score(*self.features.describe(own, baseline))[lead + block.start - start :]
+
+        scores = Scores.joined(map_blocks(score_block, len(values) - lead, max(size, 512, 8 * memory)))
+        surprising = self.schema.surprises(values[lead:])[1].any(axis=1) & ~np.isnan(scores.guard)
+        scores.guard[surprising] = LOWEST_GUARD_SCORE
+        scores.novel[surprising] = True
+        return scores
+
+    def score_recording(self, values: Floats) -> Scores:
+        """Of a whole recording, as `detect` gives them: the rows of its baseline have none."""
+        lead = min(self.features.baseline_rows, len(values))
+        scores = self.score_values(values, self.features.baseline(values[:lead]), lead)
+        return Scores.joined([Scores.blank(lead, len(self.hypotheses)), scores]) if lead else scores
+
+    def place(self, hypothesis: int, point: int) -> str:
+        """Of a point of a ball, as file:row."""
+        own = self.hypotheses[hypothesis]
+        file, row = own.origins[own.ball.rows[point]]
+        return f"{self.schema.files[file]}:{row}"

@@ -4,57 +4,95 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats
+from wrtest_cli.arrays import Flags, Floats, Ints
+from wrtest_cli.checks import check_between, check_choice, check_count
 from wrtest_cli.errors import InputError
-from wrtest_cli.model.detector import Scores
+from wrtest_cli.model.scores import Scores, likeliest_fault
 from wrtest_cli.text import counted
+
+MODES = ("rows", "batch", "cusum")
+NOVEL_CHOICES = ("alarm", "ignore")
+MOST_BATCH_ROWS = 10**9
+WILD_SCORE = -3.0  # a row 20 times as unlike as the edge of its samples
+_UNLIKE_SCORE = -0.1  # a guard's score below this says that a row is like no taught fault
 
 
 @dataclass(frozen=True)
 class Rule:
-    mode: str = "rows"  # or "batch" or "cusum"
+    mode: str = "rows"
     threshold: float = 0.0
     batch_size: int | None = None  # None makes each file one batch
     novel: str = "alarm"  # or "ignore"
     alpha: float | None = None  # the target that the threshold was calibrated for, if any
     arl: float | None = None
+    guard_threshold: float = 8.0  # of the guard's own CUSUM, beside those of taught faults
+    guard_reference: float = 0.0  # that CUSUM rises where the guard's score is below this
+    wild_score: float = WILD_SCORE  # a novel row with a guard's score below this alarms at once
+    independent_rows: bool = True  # as far as the null rows seen so far tell
+    shared_statistic: bool = False  # one CUSUM for all faults and novel rows, as older thresholds were calibrated
 
     @property
     def calibrated(self) -> bool:
         return self.alpha is not None or self.arl is not None
 
+    def row_decisions(self, scores: Scores) -> Ints:
+        """0 is the null, and every other decision an alarm."""
+        faulty = scores.null < self.threshold
+        decisions = np.zeros(len(scores), np.int64)
+        decisions[faulty] = likeliest_fault(scores.pairs[faulty], scores.faults)
+        if self.novel == "alarm" and scores.faults:
+            decisions[scores.novel] = scores.faults + 1
+        return decisions
+
     def row_alarms(self, scores: Scores) -> Flags:
-        return (scores.null < self.threshold) | (scores.novel & (self.novel == "alarm"))
+        return self.row_decisions(scores) > 0
 
     def evidence(self, scores: Scores) -> Floats:
-        """The pair scores that batches and CUSUMs add up. A guide says nothing of a novel row: it takes the low end."""
-        if self.novel == "ignore" or not scores.novel.any():
-            return scores.pairs
-        pairs, faults = scores.pairs.copy(), scores.hypotheses - 1
-        pairs[:, :faults] = np.where(scores.novel[:, None], scores.lows, pairs[:, :faults])
-        return pairs
+        """What a batch adds up. A guide says nothing of a novel row, so that takes the low end of its band."""
+        if self.novel == "ignore" or not scores.faults or not scores.novel.any():
+            return scores.null
+        return np.where(scores.novel, scores.lows.min(axis=1), scores.null)
+
+    def cusum_evidence(self, scores: Scores) -> Floats:
+        """Row × statistic: one for each taught fault, and then the guard's if it has one. Each is in its own units."""
+        if not scores.faults or self.shared_statistic:
+            return np.tile(self.evidence(scores)[:, None], max(scores.faults, 1))
+        taught = scores.pairs[:, : scores.faults]
+        if self.novel == "ignore":
+            return taught
+        guard = scores.guard - self.guard_reference
+        return np.column_stack([np.where(guard[:, None] < _UNLIKE_SCORE, np.maximum(taught, 0), taught), guard])
 
     def changed(self, mode: str | None, batch_size: int | None, threshold: float | None, novel: str | None) -> "Rule":
         """This rule with the user's options. A calibration holds only for the rule that it was made for."""
+        check_choice("mode", mode or self.mode, MODES)
+        check_choice("novel", novel or self.novel, NOVEL_CHOICES)
+        check_count("batch_size", batch_size, 1, MOST_BATCH_ROWS)
+        check_between("threshold", threshold)
         mode = mode or ("batch" if batch_size else self.mode)
         if batch_size and mode != "batch":
-            raise InputError(f"--batch-size has no meaning in {mode} mode. Drop it, or use --mode batch.")
+            raise InputError(f"`batch_size` has no meaning in {mode} mode. Drop it, or use `mode=batch`.")
         size = (batch_size or self.batch_size) if mode == "batch" else None
         rule = replace(self, mode=mode, batch_size=size, novel=novel or self.novel)
-        calibrated_for = self.mode, self.batch_size, self.novel  # ignoring novel rows only makes a rule quieter
+        louder = novel == "alarm" and self.novel == "ignore"  # ignoring novel rows only makes a rule quieter
         if threshold is not None:
-            rule = replace(rule, threshold=threshold, alpha=None, arl=None)
-        elif self.calibrated and (mode, size, novel if novel == "alarm" else self.novel) != calibrated_for:
+            rule = replace(rule, threshold=float(threshold), alpha=None, arl=None)
+        elif self.calibrated and (louder or (mode, size) != (self.mode, self.batch_size)):
             raise InputError(
                 f"The model's threshold was calibrated for another rule ({self.describe()}). "
-                "Give --threshold too, or run `wrtest calibrate threshold` for the rule that you want."
+                "Give `threshold` too, or calibrate the model for the rule that you want."
             )
         if rule.mode == "cusum" and rule.threshold <= 0:
-            raise InputError(
-                "cusum needs a threshold above 0. Run `wrtest calibrate threshold MODEL --arl N -o MODEL`, "
-                "or give --threshold."
-            )
+            raise InputError("cusum needs a threshold above 0. Calibrate the model with `arl`, or give `threshold`.")
         return rule
+
+    def check_for(self, hypotheses: int) -> None:
+        if hypotheses == 1 and self.novel == "ignore":
+            raise InputError("`novel=ignore` turns the guard off, and a model of normal rows alone has no other test.")
+
+    def figures(self) -> dict[str, object]:
+        """As the JSON shows it."""
+        return {name: getattr(self, name) for name in ("mode", "threshold", "batch_size", "novel", "alpha", "arl")}
 
     def describe(self) -> str:
         if self.mode == "cusum":
@@ -65,7 +103,7 @@ class Rule:
         else:
             text = f"rows, cut at {self.threshold:.4g}"
         if self.alpha is not None:
-            text += f", calibrated for alpha {self.alpha:g}"
+            text += f", calibrated for alpha {self.alpha:.3g}"
         if self.arl is not None:
             text += f", calibrated for {self.arl:,.0f} rows to a false alarm"
         return text + (", novel rows ignored" if self.novel == "ignore" else "")

@@ -1,118 +1,111 @@
-"""CUSUM: S = max(0, S − score), capped at the threshold. One change gives one alarm, until S is back at 0."""
+"""Add up the evidence row by row: in one statistic for each taught fault, and in one for the guard."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats, Ints
-from wrtest_cli.model.detector import likeliest_fault, null_score
+from wrtest_cli.arrays import Floats, Ints
 from wrtest_cli.model.rule import Rule
-from wrtest_cli.monitors.verdicts import (
-    MOST_WITNESSES,
-    UNDECIDED,
-    UNIT,
-    CusumVerdicts,
-    Stretch,
-    Verdicts,
-    Witnesses,
-    in_units,
-)
+from wrtest_cli.monitors.latches import Group, GroupState, Latch, Turn
+from wrtest_cli.monitors.statistic import cap_of
+from wrtest_cli.monitors.verdicts import UNDECIDED, UNIT, Changes, CusumVerdicts, Stretch, in_units
 
-_MOST_WITNESS_VALUES = 1000  # they are stored with the state, which must stay small
+HOLD_ROWS = 100  # even weak evidence of normal clears an alarm, if it lasts this long
+_LARGEST_HOLD_SHARE = 0.25  # of the mean run to a false alarm
 
 
 @dataclass(frozen=True)
 class CusumState:
-    """All but the statistic describe the excursion since it last left 0."""
-
-    statistic: int = 0  # in units
-    in_alarm: bool = False
-    change_file: str = ""
-    change_row: int = 0
-    totals: tuple[int, ...] = ()  # of each pair's scores, in units
-    witnesses: tuple[tuple[float, ...], ...] = ()  # its last rows, each followed by 1 if it is novel
+    taught: GroupState = field(default_factory=GroupState)
+    guard: GroupState = field(default_factory=GroupState)
 
 
 class CusumMonitor:
-    def __init__(self, rule: Rule, state: CusumState) -> None:
-        self._rule, self.state = rule, state
-        self._cap = math.ceil(min(rule.threshold * UNIT, 2.0**62) - 1e-6) or 1
+    def __init__(self, rule: Rule, pair_drifts: Floats, state: CusumState) -> None:
+        self._rule = rule
+        self._faults = len(pair_drifts)
+        hold = int(min(HOLD_ROWS, _LARGEST_HOLD_SHARE * (rule.arl or np.inf)))
+        self._taught = Group(cap_of(rule.threshold), hold, pair_drifts, state.taught)
+        self._guard = Group(
+            cap_of(rule.guard_threshold if self._faults else rule.threshold), hold, np.zeros((1, 1)), state.guard
+        )
+
+    @property
+    def state(self) -> CusumState:
+        return CusumState(self._taught.state, self._guard.state)
 
     @property
     def in_alarm(self) -> bool:
-        return self.state.in_alarm
+        return bool(self._taught.state.latches or self._guard.state.latches)
 
-    def update(self, stretch: Stretch) -> Verdicts:
-        state, pairs = self.state, self._rule.evidence(stretch.scores)
-        score = null_score(pairs, stretch.scores.hypotheses)
-        path = self._path(in_units(score))
-        last_zero = _last_index(path == 0)
-        earlier = (last_zero < 0) & (state.statistic > 0)  # still in the excursion that an earlier stretch began
-        latched = (_last_index(path == self._cap) > last_zero) | (earlier & state.in_alarm)
-        alarm = latched & ~np.append(state.in_alarm, latched[:-1])
-        change_row = np.where(earlier, state.change_row, stretch.first_row + last_zero + 1)
-        totals = self._excursion_totals(in_units(pairs), last_zero, earlier)
-        decision = np.where(latched, likeliest_fault(totals / UNIT, stretch.scores.hypotheses), 0)
-        behind = [
-            self._excursion_rows(stretch, score, last_zero[at] + 1, at + 1, earlier[at])
-            for at in np.flatnonzero(alarm).tolist()
+    @property
+    def open_since(self) -> int | None:
+        onsets = [
+            statistic.began.position
+            for group in (self._taught.state, self._guard.state)
+            for number, statistic in enumerate(group.statistics)
+            if statistic.began and all(latch.statistic != number for latch in group.latches)
         ]
-        witnesses = np.vstack([*behind, np.zeros((0, stretch.rows.shape[1] + 1))])
-        verdicts = CusumVerdicts(
+        return min(onsets, default=None)
+
+    def update(self, stretch: Stretch) -> CusumVerdicts:
+        rule, scores, faults = self._rule, stretch.scores, self._faults
+        steps = in_units(rule.cusum_evidence(scores))
+        pairs = in_units(scores.pairs)
+        standing = [(latch, 1 + latch.statistic) for latch in self._taught.state.latches]
+        standing += [(latch, faults + 1) for latch in self._guard.state.latches]
+        statistic = np.zeros(len(stretch))
+        turns: list[tuple[Turn, int]] = []  # each with its decision
+        if faults:
+            highest, own = self._taught.update(stretch, steps[:, :faults], pairs)
+            statistic = highest / UNIT
+            turns += [(turn, 1 + turn.latch.statistic) for turn in own]
+        if steps.shape[1] > faults:
+            steps[scores.novel & (scores.guard < rule.wild_score), faults] = -self._guard.cap
+            highest, own = self._guard.update(stretch, steps[:, faults:], pairs)
+            statistic = np.maximum(statistic, highest * (self._taught.cap / self._guard.cap) / UNIT)
+            turns += [(turn, faults + 1) for turn in own]
+        turns.sort(key=lambda entry: entry[0].at)
+        latches = sorted(standing + [(turn.latch, name) for turn, name in turns if not turn.cleared], key=_age)
+        onset = _latest_alarms(stretch, latches, turns)
+        score = rule.evidence(scores) if rule.shared_statistic else scores.null
+        rows = np.arange(len(stretch))
+        return CusumVerdicts(
             file=stretch.file,
-            row=stretch.row_numbers,
+            position=stretch.position + rows,
+            row=stretch.first_row + rows,
+            times=stretch.times,
             score=score,
-            decision=np.where(np.isnan(score), UNDECIDED, decision),
-            novel=stretch.scores.novel.astype(np.int64),
-            alarm=alarm,
+            decision=np.where(np.isnan(score), UNDECIDED, np.array([*(name for _, name in latches), 0])[onset]),
+            novel=scores.novel.astype(np.int64),
             kept=stretch.kept,
-            witnesses=Witnesses(witnesses[:, :-1], witnesses[:, -1] > 0, np.array(list(map(len, behind)), np.int64)),
-            statistic=path / UNIT,
-            change_row=change_row * latched,
-            earlier_file=state.change_file,
-            began_earlier=earlier,
+            alarms=_changes([entry for entry in turns if not entry[0].cleared]),
+            statistic=statistic,
+            onsets=[latch.began for latch, _ in latches],
+            onset=onset,
+            cleared=_changes([entry for entry in turns if entry[0].cleared]),
         )
-        last_rows = self._excursion_rows(stretch, score, last_zero[-1] + 1, len(path), earlier[-1])
-        self.state = CusumState()
-        if path[-1]:
-            self.state = CusumState(
-                statistic=int(path[-1]),
-                in_alarm=bool(latched[-1]),
-                change_file=state.change_file if earlier[-1] else stretch.file,
-                change_row=int(change_row[-1]),
-                totals=tuple(totals[-1].tolist()),
-                witnesses=() if latched[-1] else tuple(map(tuple, last_rows.tolist())),
-            )
-        return verdicts
 
     def finish(self) -> None:
-        """The statistic runs on into the next file."""
-
-    def _path(self, steps: Ints) -> Ints:
-        statistic, cap, path = self.state.statistic, self._cap, []
-        for step in steps.tolist():
-            statistic -= step
-            if statistic < 0:
-                statistic = 0
-            elif statistic > cap:
-                statistic = cap
-            path.append(statistic)
-        return np.array(path, np.int64)
-
-    def _excursion_totals(self, steps: Ints, last_zero: Ints, earlier: Flags) -> Ints:
-        """Each pair's evidence since the change began, which names the fault."""
-        running = np.cumsum(np.vstack([np.zeros_like(steps[:1]), steps]), axis=0)
-        carried = np.array(self.state.totals or 0, np.int64)
-        return np.asarray(running[1:] - running[last_zero + 1] + earlier[:, None] * carried)
-
-    def _excursion_rows(self, stretch: Stretch, score: Floats, start: int, stop: int, earlier: bool) -> Floats:
-        most = min(MOST_WITNESSES, 1 + _MOST_WITNESS_VALUES // stretch.rows.shape[1])
-        chosen = start + np.flatnonzero(~np.isnan(score[start:stop]))[-most:]
-        rows = np.column_stack([stretch.rows[chosen], stretch.scores.novel[chosen]])
-        return np.vstack([*self.state.witnesses, rows])[-most:] if earlier else rows
+        """The statistics run on into the next file."""
 
 
-def _last_index(marks: Flags) -> Ints:
-    """For each place, the latest marked place up to it, or −1."""
-    return np.maximum.accumulate(np.where(marks, np.arange(len(marks)), -1))
+def _age(entry: tuple[Latch, int]) -> tuple[int, int]:
+    return entry[0].raised, -entry[1]
+
+
+def _latest_alarms(stretch: Stretch, latches: list[tuple[Latch, int]], turns: list[tuple[Turn, int]]) -> Ints:
+    """For each row, which of the latches is the newest that holds; −1 if none does."""
+    cleared_at = {(turn.latch, name): turn.at for turn, name in turns if turn.cleared}
+    latest = np.full(len(stretch), -1)
+    for number, (latch, name) in enumerate(latches):
+        latest[max(latch.raised - stretch.position, 0) : cleared_at.get((latch, name), len(stretch))] = number
+    return latest
+
+
+def _changes(turns: list[tuple[Turn, int]]) -> Changes:
+    return Changes(
+        entries=np.array([turn.at for turn, _ in turns], np.int64),
+        decisions=np.array([name for _, name in turns], np.int64),
+        began=[turn.latch.began for turn, _ in turns],
+    )

@@ -2,23 +2,34 @@
 
 import numpy as np
 
-from wrtest_cli.model.detector import decide
 from wrtest_cli.model.rule import Rule
-from wrtest_cli.monitors.verdicts import UNDECIDED, Stretch, Verdicts, Witnesses
+from wrtest_cli.monitors.verdicts import UNDECIDED, Changes, Stretch, Verdicts
 
 
 class RowMonitor:
+    open_since = None
+
     def __init__(self, rule: Rule) -> None:
-        self._rule, self.in_alarm = rule, False
+        self._rule = rule
+        self.in_alarm = False
 
     def update(self, stretch: Stretch) -> Verdicts:
-        scores, score = stretch.scores, stretch.scores.null
-        alarm = self._rule.row_alarms(scores)
-        decision = np.where(np.isnan(score), UNDECIDED, decide(scores.pairs, scores.hypotheses, self._rule.threshold))
-        witnesses = Witnesses(stretch.rows.compress(alarm, axis=0), scores.novel[alarm], np.ones(alarm.sum(), np.int64))
-        self.in_alarm = bool(alarm[-1])
-        novel = scores.novel.astype(np.int64)
-        return Verdicts(stretch.file, stretch.row_numbers, score, decision, novel, alarm, stretch.kept, witnesses)
+        score = stretch.scores.null
+        decision = self._rule.row_decisions(stretch.scores)
+        alarms = np.flatnonzero(decision)
+        self.in_alarm = bool(decision[-1])
+        rows = np.arange(len(stretch))
+        return Verdicts(
+            file=stretch.file,
+            position=stretch.position + rows,
+            row=stretch.first_row + rows,
+            times=stretch.times,
+            score=score,
+            decision=np.where(np.isnan(score), UNDECIDED, decision),
+            novel=stretch.scores.novel.astype(np.int64),
+            kept=stretch.kept,
+            alarms=Changes(alarms, decision[alarms], began=None),
+        )
 
     def finish(self) -> None:
         """No row waits for another."""

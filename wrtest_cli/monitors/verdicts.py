@@ -1,17 +1,17 @@
 """What goes into a monitor, and what comes out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from wrtest_cli.arrays import Flags, Floats, Ints, Texts
 from wrtest_cli.lfd.band import SCORE_DECIMALS
-from wrtest_cli.model.detector import Scores
+from wrtest_cli.model.scores import Scores
 
 UNDECIDED = -1
 UNIT = 10**SCORE_DECIMALS
-MOST_WITNESSES = 32
 
 
 def in_units(scores: Floats) -> Ints:
@@ -19,61 +19,91 @@ def in_units(scores: Floats) -> Ints:
     return np.asarray(np.rint(np.where(np.isnan(scores), 0, scores) * UNIT), np.int64)
 
 
+class Place(NamedTuple):
+    """Where a row is. A monitor looks at the position alone, and hands the rest back as it got it."""
+
+    position: int  # in the whole stream, from 0
+    file: str
+    row: int
+    time: str
+
+
 @dataclass(frozen=True)
 class Stretch:
     """Consecutive rows of one file."""
 
-    file: str
-    first_row: int
-    rows: Floats
     scores: Scores
-    kept: list[Texts]
+    position: int = 0  # of the first
+    file: str = ""
+    first_row: int = 1
+    times: Texts | None = None
+    kept: Sequence[Texts] = ()
 
-    @property
-    def row_numbers(self) -> Ints:
-        return self.first_row + np.arange(len(self.rows))
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def place(self, at: int) -> Place:
+        time = "" if self.times is None else self.times[at].strip()
+        return Place(self.position + at, self.file, self.first_row + at, time)
 
 
 @dataclass(frozen=True)
-class Witnesses:
-    """The rows behind each alarm, one alarm after another. An alarm's last row is its most telling."""
+class Changes:
+    """Alarms that began, or that cleared, in the order of their entries."""
 
-    rows: Floats
-    novel: Flags
-    counts: Ints
+    entries: Ints
+    decisions: Ints
+    began: Sequence[Place] | None  # None where each is one row's own
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+
+NO_CHANGES = Changes(np.zeros(0, np.int64), np.zeros(0, np.int64), ())
 
 
 @dataclass(frozen=True)
 class Verdicts:
-    """One entry for each row, or each batch."""
+    """One entry for each row, or for each batch. The first three arrays are of a batch's last row."""
 
     file: str
-    row: Ints  # of a batch, the last
+    position: Ints
+    row: Ints
+    times: Texts | None
     score: Floats
     decision: Ints
     novel: Ints  # of a batch, how many
-    alarm: Flags
-    kept: list[Texts]
-    witnesses: Witnesses
+    kept: Sequence[Texts]
+    alarms: Changes
+
+    @property
+    def alarm(self) -> Flags:
+        flags = np.zeros(len(self.row), bool)
+        flags[self.alarms.entries] = True
+        return flags
 
 
 @dataclass(frozen=True)
 class BatchVerdicts(Verdicts):
     first_row: Ints
-    short: int  # how many of these batches were too short to alarm
+    short: int  # how many of these batches had fewer rows than the rule's
 
 
 @dataclass(frozen=True)
 class CusumVerdicts(Verdicts):
     statistic: Floats
-    change_row: Ints  # 0 outside an alarm
-    earlier_file: str  # the change began there for the entries marked below, and otherwise in `file`
-    began_earlier: Flags
+    onsets: Sequence[Place]
+    onset: Ints  # for each row: which of those its alarm began at, or −1 outside an alarm
+    cleared: Changes
 
 
 class Monitor(Protocol):
     @property
     def in_alarm(self) -> bool: ...
+
+    @property
+    def open_since(self) -> int | None:
+        """The position of the earliest row that a later alarm may rest on."""
 
     def update(self, stretch: Stretch) -> Verdicts | None: ...
 

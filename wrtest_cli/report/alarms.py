@@ -1,126 +1,127 @@
-"""What `detect` says about a run: a line for each alarm, and a summary."""
+"""What `detect` says about a run: a line for each alarm and warning, and a summary."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-import numpy as np
-
-from wrtest_cli.io.write.scores import reason_texts
-from wrtest_cli.model.model import Model, ball_guarantee
 from wrtest_cli.model.rule import Rule
-from wrtest_cli.monitors.verdicts import UNDECIDED, BatchVerdicts, CusumVerdicts, Stretch, Verdicts
-from wrtest_cli.report.plain import warn
-from wrtest_cli.text import counted, printable
-from wrtest_cli.watch.explain import Reasons
+from wrtest_cli.model.scores import UNKNOWN
+from wrtest_cli.monitors.events import ALARM, CLEARED, WARNING, Event
+from wrtest_cli.report.plain import print_warnings
+from wrtest_cli.text import counted, printable, some_of, with_flags
+from wrtest_cli.watch.notices import spelled
+from wrtest_cli.watch.run import Outcome
 
-FIRST_ALARMS = 5
+JSON_EVENTS = 10_000
+LISTED_EVENTS = 1000
+_FIRST_ALARMS = 5
 
 
-def alarm_lines(model: Model, verdicts: Verdicts, keep: Sequence[str], reasons: Reasons | None) -> Iterator[str]:
-    explained = reason_texts(model, reasons) if reasons else None
-    for number, at in enumerate(np.flatnonzero(verdicts.alarm).tolist()):
-        decision, novel = int(verdicts.decision[at]), int(verdicts.novel[at])
-        rows, details = f"row {verdicts.row[at]}", [model.names[decision]] if decision else []
-        if isinstance(verdicts, BatchVerdicts):
-            rows = f"rows {verdicts.first_row[at]}-{verdicts.row[at]}"
-        if novel:
-            details.append(counted(novel, "novel row") if isinstance(verdicts, BatchVerdicts) else "novel row")
-        if isinstance(verdicts, CusumVerdicts):
-            began = verdicts.earlier_file if verdicts.began_earlier[at] else verdicts.file
-            details.append(f"change began at {began} row {verdicts.change_row[at]}")
+class Announcer:
+    """Tells of warnings as they come, and under -q of alarms too."""
+
+    def __init__(self, rule: Rule, keep: Sequence[str], explain: bool, announces: bool, on_stderr: bool) -> None:
+        self._mode = rule.mode
+        self._keep = keep
+        self._explain = explain
+        self._announces = announces
+        self._file = sys.stderr if on_stderr else sys.stdout
+        self._time_column: str | None = None
+
+    def hear(self, warnings: Sequence[Event], events: Iterator[Event], time_column: str | None) -> None:
+        self._time_column = time_column
+        if self._announces and (lines := "\n".join(self.lines(events))):
+            print(lines, file=self._file, flush=True)
+        print_warnings([warning.reasons for warning in warnings])
+
+    def lines(self, events: Iterable[Event]) -> Iterator[str]:
+        """One for each alarm."""
+        return (printable(self._line(event)) for event in events if event.kind == ALARM)
+
+    def _line(self, alarm: Event) -> str:
+        _, file, row, time = alarm.place
+        rows = f"rows {alarm.began.row}-{row}" if self._mode == "batch" and alarm.began else f"row {row}"
+        if time and self._time_column not in self._keep:
+            rows += f" {self._time_column}={time}"
+        if alarm.kept:
+            rows += "".join(f" {name}={text.strip()}" for name, text in zip(self._keep, alarm.kept, strict=False))
+        details = alarm.name
+        if alarm.novel_rows:
+            details += f", {counted(alarm.novel_rows, 'novel row')}" if self._mode == "batch" else ", novel row"
+        if self._mode == "cusum" and alarm.began:
+            details += f", change began at {spelled(alarm.began)}"
         else:
-            details.append(f"score {verdicts.score[at]:.3f}")
-        kept = "".join(f" {name}={texts[at].strip()}" for name, texts in zip(keep, verdicts.kept, strict=True))
-        line = f"ALARM {verdicts.file} {rows}{kept}: {', '.join(details)}"
-        if explained:
-            nearest = ", ".join(texts[number] for texts in explained[1:])
-            line += f"; top columns: {explained[0][number].replace('; ', ', ')}; nearest rows: {nearest}"
-        yield printable(line)
+            details += f", score {alarm.score:.3f}"
+        if self._explain:
+            details += f"; top columns: {alarm.reasons}; nearest rows: {alarm.nearest}"
+        return f"ALARM {file} {rows}: {details}"
 
 
-class BadRowNotice:
-    """Given even with -q: a dead sensor must not pass for a healthy one."""
-
-    def __init__(self) -> None:
-        self._told = 0
-
-    def tell(self, count: int, first: str, growth: int = 1) -> None:
-        """If the count has outgrown the last one told by that factor."""
-        if count > growth * self._told:
-            warn(f"Skipped {counted(count, 'bad row')}, the first at {first}.")
-            self._told = count
-
-
-@dataclass
-class Summary:
-    model: Model
-    rule: Rule
-    keep: Sequence[str]
-    rows: int = 0
-    novel_rows: int = 0
-    skipped_rows: int = 0
-    short_batches: int = 0
-    alarms: int = 0
-    in_alarm: bool = False
-    decisions: dict[str, int] = field(init=False)
-    first_alarms: list[str] = field(default_factory=list)
-    lost_logs: list[str] = field(default_factory=list)
-    waiting_logs: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.decisions = dict.fromkeys(self.model.names, 0)
-
-    def add_rows(self, stretch: Stretch) -> None:
-        self.rows += len(stretch.rows)
-        self.novel_rows += int(stretch.scores.novel.sum())
-        self.skipped_rows += int(np.isnan(stretch.scores.pairs[:, 0]).sum())
-
-    def add_verdicts(self, verdicts: Verdicts, reasons: Reasons | None) -> None:
-        self.alarms += int(verdicts.alarm.sum())
-        self.short_batches += verdicts.short if isinstance(verdicts, BatchVerdicts) else 0
-        counts = np.bincount(verdicts.decision - UNDECIDED, minlength=len(self.decisions) + 1)[1:]
-        for name, count in zip(self.decisions, counts.tolist(), strict=True):
-            self.decisions[name] += count
-        if room := FIRST_ALARMS - len(self.first_alarms):
-            self.first_alarms += islice(alarm_lines(self.model, verdicts, self.keep, reasons), room)
-
-    def json(self) -> dict[str, Any]:
-        counts = {name: value for name, value in vars(self).items() if name not in ("model", "keep")}
-        return counts | {"rule": asdict(self.rule)}
-
-    def print(self, stderr: bool) -> None:
-        from wrtest_cli.report.console import Page  # a quiet run from cron never pays for rich
-
-        page, unit = Page(stderr), "batches" if self.rule.mode == "batch" else "rows"
-        page.say(f"Rule: {self.rule.describe()}.")
-        if guarantee := guarantee_sentence(self.model, self.rule):
-            page.say(guarantee)
-        counts = {"rows read": self.rows}
-        counts |= {f"{unit} decided {name}": count for name, count in self.decisions.items()}
-        counts |= {"novel rows": self.novel_rows, "skipped rows": self.skipped_rows, "new alarms": self.alarms}
-        page.table("Summary", ["", "count"], ([name, f"{count:,}"] for name, count in counts.items()))
-        if self.short_batches:
-            page.say(f"{counted(self.short_batches, 'last batch', 'last batches')}: too short to alarm.")
-        for log in self.lost_logs:
-            page.say(f"{log} was replaced or edited, and what it held was not found. It was read from its start.")
-        for log in self.waiting_logs:
-            page.say(f"The last line of {log} has no line end, so it waits for a later run.")
-        if self.rule.mode == "cusum" and self.in_alarm:
-            page.say("Still in alarm: the statistic has not been back to 0.")
-        if self.first_alarms and not stderr:
-            page.gap()
-            print(*self.first_alarms, sep="\n")
-            if self.alarms > len(self.first_alarms):
-                page.say(f"… and {self.alarms - len(self.first_alarms):,} more. A run with -q or -o lists every alarm.")
+def outcome_figures(outcome: Outcome, announcer: Announcer) -> dict[str, Any]:
+    tally = outcome.tally
+    return {
+        "rule": outcome.rule.figures(),
+        "rows": tally.rows,
+        "novel_rows": tally.novel_rows,
+        "skipped_rows": tally.skipped_rows,
+        "short_batches": tally.short_batches,
+        "gaps": outcome.gaps,
+        "alarms": tally.alarms,
+        "in_alarm": outcome.in_alarm,
+        "decisions": tally.decisions,
+        "first_alarms": list(islice(announcer.lines(outcome.events), _FIRST_ALARMS)),
+        "events": [event._replace(reasons=with_flags(event.reasons)).record() for event in outcome.events],
+        "lost_logs": outcome.lost_logs,
+        "waiting_logs": outcome.waiting_logs,
+        "warnings": outcome.warnings,
+    }
 
 
-def guarantee_sentence(model: Model, rule: Rule) -> str | None:
-    bound = ball_guarantee(model, rule)
-    if bound is None:
-        return None
-    claim = f"a batch alarms with probability at most {bound * 1.005:.3g}"
+def print_outcome(outcome: Outcome, announcer: Announcer, stderr: bool) -> None:
+    from wrtest_cli.report.console import Page  # a quiet run from cron never pays for rich
+
+    rule, tally = outcome.rule, outcome.tally
+    page = Page(stderr)
+    if lines := _listed(outcome, announcer):
+        print(*lines, "", sep="\n", file=sys.stderr if stderr else sys.stdout, flush=True)
+    page.say(f"Rule: {rule.describe()}.")
+    if outcome.guarantee is not None:
+        page.say(guarantee_sentence(rule, outcome.guarantee))
+    unit = "batches" if rule.mode == "batch" else "rows"
+    counts = {"rows read": tally.rows}
+    counts |= {f"{unit} decided {name}": count for name, count in tally.decisions.items()}
+    counts |= {"novel rows": tally.novel_rows, "skipped rows": tally.skipped_rows, "new alarms": tally.alarms}
+    page.table("Summary", ["", "count"], ([name, f"{count:,}"] for name, count in counts.items()))
+    if outcome.gaps:
+        page.say(gaps_sentence(outcome.gaps))
+    if tally.short_batches and rule.calibrated:
+        page.say(f"{counted(tally.short_batches, 'last batch', 'last batches')}: too short to alarm.")
+    for log in outcome.waiting_logs:
+        page.say(f"The last line of {log} is not complete, so it waits for a later run.")
+    if rule.mode == "cusum" and outcome.in_alarm:
+        page.say("Still in alarm: the rows have not been normal for long enough.")
+
+
+def _listed(outcome: Outcome, announcer: Announcer) -> list[str]:
+    lines = []
+    for event in outcome.events:
+        if event.kind == CLEARED:
+            lines.append(printable(f"cleared {spelled(event.place)}: {event.name}"))
+        elif event.kind != WARNING:
+            lines += announcer.lines([event])
+    if untold := outcome.tally.alarms - sum(event.kind == ALARM for event in outcome.events):
+        lines.append(f"… and {untold:,} more. A run with -q, -o or --events gives every alarm.")
+    return lines
+
+
+def gaps_sentence(gaps: dict[str, int]) -> str:
+    return f"Gaps: {some_of([f'{name} {count:,}' for name, count in gaps.items()])}"
+
+
+def guarantee_sentence(rule: Rule, bound: float) -> str:
+    claim = f"a full batch alarms with probability at most {bound * 1.005:.3g}"
     if rule.mode == "cusum":
-        claim = f"the mean run to a false alarm is at least {bound * 0.995:.3g} rows"
+        which = "" if rule.novel == "ignore" or rule.shared_statistic else f", `{UNKNOWN}` ones aside,"
+        claim = f"the mean run to a false alarm{which} is at least {bound * 0.995:.3g} rows"
     return f"Guarantee: for independent rows from any distribution within the null's radius, {claim}."

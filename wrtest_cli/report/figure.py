@@ -15,14 +15,14 @@ from wrtest_cli.text import printable  # noqa: E402
 
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]  # Okabe and Ito's, safe for all eyes
 COLOURS += ["#000000", "#999933", "#882255", "#332288", "#888888", "#44aa99"]
+COLOURS *= 3  # for as many hypotheses as there may be
 _UNDATED: dict[str, dict[str, str | None]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
-_LONGEST_LABEL = 40
 
 
-def label(text: str) -> str:
+def label(text: str, longest: int = 40) -> str:
     """A user's name, fit for a plot. A legend would leave out one that begins with an underscore."""
     text = printable(text)
-    text = text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
+    text = text if len(text) <= longest else f"{text[: longest - 1]}…"
     return f" {text}" if text.startswith("_") else text
 
 

@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
-from wrtest_cli.progress import Progress, compile_listeners, silent
-from wrtest_cli.report.plain import warn
+from wrtest_cli.progress import DONE, UNKNOWN_SHARE, Progress, compile_listeners, silent
+from wrtest_cli.report.plain import tell
 
 if TYPE_CHECKING:
     from rich import progress as rich_progress
@@ -22,7 +22,7 @@ def progress_bar(wanted: bool) -> Iterator[Progress]:
     if not (wanted and sys.stderr.isatty()):
         yield silent
         return
-    compile_listeners.append(lambda: warn(_COMPILING))
+    compile_listeners.append(lambda: tell(_COMPILING))
     started = time.monotonic()
     with ExitStack() as stack:
 
@@ -38,7 +38,11 @@ def progress_bar(wanted: bool) -> Iterator[Progress]:
             return stack.enter_context(shown)
 
         def report(stage: str, finished: float) -> None:
-            if time.monotonic() - started > _PATIENCE:
-                bar().update(bar().task_ids[0], description=stage, completed=min(finished, 0.99))
+            if finished == DONE:
+                stack.close()
+            elif time.monotonic() - started > _PATIENCE:
+                shown = bar()
+                shown.tasks[0].total = None if finished == UNKNOWN_SHARE else 1
+                shown.update(shown.task_ids[0], description=stage, completed=min(max(finished, 0), 0.99))
 
         yield report

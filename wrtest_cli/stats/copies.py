@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats, Ints
-from wrtest_cli.lfd.problem import distinct_rows
+from wrtest_cli.arrays import Floats, Ints, distinct_rows
 
 _LEAST_REPEATED = 0.1  # of the distinct rows. Fewer are states that do recur, such as an idle machine's zeros
 _MOST_NEAR_MISSES = 0.25  # for each repeated row

@@ -3,9 +3,9 @@
 import numpy as np
 
 from wrtest_cli.arrays import Floats, evenly_spaced
-from wrtest_cli.features.scaling import tamed
+from wrtest_cli.stats.outliers import median_filled, winsorised
 
-Z95 = 1.96
+ALIKE_MEMORY = 1.4  # from this correlation time on, rows count as a signal
 _MEMORY_ROWS = 20_000
 _MEMORY_COLUMNS = 200
 
@@ -27,7 +27,7 @@ def row_memory(rows: Floats) -> float:
     """The correlation time of AR(1) rows whose neighbours are as alike as these, column by column."""
     if len(rows) < 8:
         return 1.0
-    rows = tamed([rows[:_MEMORY_ROWS, evenly_spaced(rows.shape[1], _MEMORY_COLUMNS)]])[0]
+    rows = winsorised([median_filled(rows[:_MEMORY_ROWS, evenly_spaced(rows.shape[1], _MEMORY_COLUMNS)])])[0]
     variance = rows.var(axis=0)
     varying = variance > 0
     if not varying.any():
@@ -37,12 +37,3 @@ def row_memory(rows: Floats) -> float:
     if correlation < 2 / np.sqrt(len(rows)):
         return 1.0
     return (1 + correlation) / max(1 - correlation, 1 / len(rows))
-
-
-def wilson_interval(share: float, count: float) -> tuple[float, float]:
-    """The 95% interval for a share seen in `count` independent trials."""
-    spread = Z95**2 / count
-    half = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
-    return max(0.0, float(share + spread / 2 - half) / (1 + spread)), min(
-        1.0, float(share + spread / 2 + half) / (1 + spread)
-    )

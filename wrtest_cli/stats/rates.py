@@ -1,56 +1,54 @@
-"""Measured error rates, with intervals that allow for rows which resemble their neighbours."""
+"""Measured shares, with intervals that allow for rows which resemble their neighbours or share a recording."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags
-from wrtest_cli.model.detector import decide
-from wrtest_cli.model.model import Model
-from wrtest_cli.stats.copies import find_originals
-from wrtest_cli.stats.dependence import correlation_time, row_memory, wilson_interval
+from wrtest_cli.arrays import Flags, Ints
+from wrtest_cli.stats.dependence import correlation_time
 
-_SHARED_TRAINING = 1.8  # folds train on each other's rows, so their errors vary more than independent ones would
+Z95 = 1.96
 
 
 @dataclass(frozen=True)
 class Rate:
     share: float
-    interval: tuple[float, float]
+    interval: tuple[float, float]  # 95%
     count: int
 
 
-@dataclass(frozen=True)
-class HeldOutError:
-    by_hypothesis: list[Rate | None]  # None for a sample too small to fold
-    balanced: Rate | None
-
-    @property
-    def distinguishable(self) -> bool | None:
-        """Whether the whole interval lies below the error of guessing."""
-        return self.balanced.interval[1] < 1 - 1 / len(self.by_hypothesis) if self.balanced else None
+def wilson_interval(share: float, trials: float) -> tuple[float, float]:
+    """The 95% interval for a share seen in so many independent trials."""
+    spread = Z95**2 / max(trials, 1.0)
+    middle = (share + spread / 2) / (1 + spread)
+    half = float(np.sqrt(spread * share * (1 - share) + spread**2 / 4)) / (1 + spread)
+    return max(0.0, middle - half), min(1.0, middle + half)
 
 
-def measured_rate(events: Flags, least_memory: float = 1.0, inflation: float = 1.0) -> Rate:
-    memory = inflation * max(least_memory, correlation_time(events.astype(float)))
+def measured_rate(events: Flags, least_memory: float = 1.0, inflation: float = 1.0, groups: Ints | None = None) -> Rate:
+    """`groups` numbers each row's recording, where the recordings are what was drawn at random."""
     share = float(events.mean())
-    return Rate(share, wilson_interval(share, max(len(events) / memory, 1.0)), len(events))
+    trials = len(events) / (inflation * max(least_memory, correlation_time(events.astype(float))))
+    if groups is not None:
+        trials = min(trials, _trials_between_groups(events, groups))
+    return Rate(share, wilson_interval(share, trials), len(events))
 
 
-def held_out_error(model: Model) -> HeldOutError:
-    rates: list[Rate | None] = []
-    for index, (hypothesis, scores) in enumerate(zip(model.hypotheses, model.held_out, strict=True)):
-        if not len(scores):
-            rates.append(None)
-            continue
-        originals = find_originals(hypothesis.rows).index
-        wrong = decide(scores.pairs[originals], scores.hypotheses) != index
-        rates.append(measured_rate(wrong, 0.6 * row_memory(hypothesis.rows[originals]), _SHARED_TRAINING))
-    known = [rate for rate in rates if rate]
-    return HeldOutError(rates, _mean_rate(known) if len(known) == len(rates) else None)
+def _trials_between_groups(events: Flags, groups: Ints) -> float:
+    """As many independent rows as would make the share vary as much as the groups do (Korn and Graubard, 1998)."""
+    _, group = np.unique(groups, return_inverse=True)
+    share = float(events.mean())
+    surplus = np.bincount(group, events - share) / len(events)
+    freedom = len(surplus) - 1
+    if not freedom or not surplus.any():
+        return np.inf
+    variance = float(surplus @ surplus) * len(surplus) / freedom
+    student = Z95 + 2.4 / freedom + 3 / freedom**2  # Student's 97.5% point, to two terms
+    return share * (1 - share) / variance * (Z95 / student) ** 2
 
 
-def _mean_rate(rates: list[Rate]) -> Rate:
+def mean_rate(rates: Sequence[Rate]) -> Rate:
     """The intervals' arms add in quadrature (Newcombe's method)."""
     mean = float(np.mean([rate.share for rate in rates]))
     below, above = np.linalg.norm([np.subtract(rate.interval, rate.share) for rate in rates], axis=0) / len(rates)

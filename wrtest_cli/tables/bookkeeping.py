@@ -1,4 +1,4 @@
-"""Which numeric columns are no measurement: ids, counters, clocks and leaked labels."""
+"""Which numeric columns are no measurement: ids, counters and clocks."""
 
 import re
 from collections.abc import Sequence
@@ -27,43 +27,48 @@ _ORDERED_WORDS = {
 }
 _DURATION_WORDS = {"response", "reaction", "cycle", "rise", "fall", "wait", "service", "processing", "dwell", "lead"}
 _R_ROW_NAMES = {"X", "...1"}
-DATE = "date or time"
 _EPOCH_SIZED = 1e9
-_DATE_FORM = re.compile(r"\d+[-/.:]\d+[-/.:]\d+|\d:\d\d|\d{4}-\d\d")
+DATE = "date or time"
+CLOCK = "clock"
+ID = "id"
 
 
-def text_reason(example: str) -> str:
-    return DATE if _DATE_FORM.search(example) else "text"
+def _words(name: str) -> list[str]:
+    """`patientID` and `patient_id` both give patient, id."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def is_named_as_id(name: str) -> bool:
+    return bool(_ID_WORDS.intersection(_words(name)))
 
 
 def bookkeeping_reason(name: str, by_file: Sequence[Floats]) -> str | None:
     """Why a column records where or when a row was taken, if it does. A measurement that merely trends gives None."""
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
-    values, steps = np.concatenate(by_file), [np.diff(part) for part in by_file if len(part) > 1]
+    words = _words(name)
+    values = np.concatenate(by_file)
     whole = bool((values == np.round(values)).all())
-    if _CLOCK_WORDS.intersection(words) or (" ".join(words) in _CLOCK_NAMES and values.min(initial=np.inf) > 1e4):
-        return "clock"
+    least = values.min(initial=np.inf)
+    if _CLOCK_WORDS.intersection(words) or (" ".join(words) in _CLOCK_NAMES and least > 1e4):
+        return CLOCK
     timely = bool(_ORDERED_WORDS.intersection(words)) and not _DURATION_WORDS.intersection(words)
-    if values.min(initial=np.inf) >= _EPOCH_SIZED and (
-        timely or (whole and not name and values.max() < 2 * values.min())
-    ):
-        return "clock"  # in any order: rows drawn at random from two recordings still give it away
-    if whole and (
-        _ID_WORDS.intersection(words) or (" ".join(words) in _ID_NAMES and len(np.unique(values)) > len(values) / 4)
-    ):
-        return "id"
-    if not steps:
+    if least >= _EPOCH_SIZED and (timely or (whole and not name and values.max() < 2 * least)):
+        return CLOCK  # in any order: rows drawn at random from two recordings still give it away
+    numbered = " ".join(words) in _ID_NAMES and len(np.unique(values)) > len(values) / 4
+    if whole and (is_named_as_id(name) or numbered):
+        return ID
+    steps_by_file = [np.diff(part) for part in by_file if len(part) > 1]
+    if not steps_by_file:
         return None
-    count, every = sum(map(len, steps)), np.concatenate(steps)
-    even = sum(int(np.sum(np.abs(part - np.median(part)) < 0.05 * np.abs(np.median(part)))) for part in steps)
-    if whole and count >= 4 and max(np.mean(every == 1), np.mean(every == -1)) >= 0.9:
+    steps = np.concatenate(steps_by_file)
+    if whole and len(steps) >= 4 and max(np.mean(steps == 1), np.mean(steps == -1)) >= 0.9:
         return "row counter"
-    if whole and count >= 4 and name in _R_ROW_NAMES and (every > 0).all():
+    if whole and len(steps) >= 4 and name in _R_ROW_NAMES and (steps > 0).all():
         return "row names"
-    ordered = max(np.mean(every >= 0), np.mean(every <= 0)) >= 0.95 and every.any()
-    if ordered and count >= 3 and (timely or np.median(values) >= _EPOCH_SIZED):
-        return "clock"
-    return "clock or counter: it moves in equal steps" if count >= 8 and even >= 0.9 * count else None
+    ordered = max(np.mean(steps >= 0), np.mean(steps <= 0)) >= 0.95 and steps.any()
+    if ordered and len(steps) >= 3 and (timely or np.median(values) >= _EPOCH_SIZED):
+        return CLOCK
+    even = sum(np.sum(np.abs(part - np.median(part)) < 0.05 * np.abs(np.median(part))) for part in steps_by_file)
+    return "clock or counter: it moves in equal steps" if len(steps) >= 8 and even >= 0.9 * len(steps) else None
 
 
 def might_be_bookkeeping(names: Sequence[str], by_file: Sequence[Floats]) -> Flags:
@@ -73,11 +78,3 @@ def might_be_bookkeeping(names: Sequence[str], by_file: Sequence[Floats]) -> Fla
     hints = re.compile("|".join(_ID_WORDS | _ID_NAMES | _CLOCK_WORDS | _CLOCK_NAMES | {"unnamed"}), re.IGNORECASE)
     large = (np.vstack([rows[:200] for rows in by_file]) >= _EPOCH_SIZED).any(axis=0)
     return np.asarray(ordered | large | [bool(hints.search(name)) for name in names])
-
-
-def leaked_labels(samples: Sequence[Floats]) -> Flags:
-    """Columns that are constant within each sample and differ between them. With few rows that can be chance."""
-    if samples[0].shape[1] < 2 or sum(map(len, samples)) < 10 or min(map(len, samples)) < 2:
-        return np.zeros(samples[0].shape[1], bool)
-    constant = np.all([(rows == rows[0]).all(axis=0) for rows in samples], axis=0)
-    return np.asarray(constant & np.any([rows[0] != samples[0][0] for rows in samples], axis=0))

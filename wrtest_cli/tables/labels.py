@@ -1,136 +1,113 @@
-"""Read whole files into memory, and sort their rows by hypothesis."""
+"""Which hypothesis each row belongs to."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from wrtest_cli.arrays import Flags, Floats, Ints
+from wrtest_cli.arrays import Ints, Texts
 from wrtest_cli.errors import InputError
-from wrtest_cli.features.lags import with_lags
-from wrtest_cli.io.csv.blocks import Block, Selection
-from wrtest_cli.io.csv.reader import Table, first_complaint, listed
-from wrtest_cli.limits import MOST_ROWS, MOST_VALUES
-from wrtest_cli.tables.cells import label_key, shown
+from wrtest_cli.limits import MOST_HYPOTHESES
+from wrtest_cli.tables.cells import flag_key, is_gap, label_key
+from wrtest_cli.tables.decoding import by_distinct
+from wrtest_cli.text import listed, shown
 
-_OTHER, _UNLABELLED = -1, -2
-_MOST_LABELS_REMEMBERED = 1000
-
-
-@dataclass
-class LeftOut:
-    """Rows that were read and not used."""
-
-    bad: int = 0
-    other_classes: int = 0
+OTHER = -1  # the owner of a row whose label belongs to no hypothesis
+UNLABELLED = -2
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 
 
 @dataclass(frozen=True)
-class _Part:
-    """The rows of one block that belong to some hypothesis."""
+class Classes:
+    """The labels of each hypothesis. `a+b` joins two, unless the column holds that very label."""
 
-    file: int
-    numbers: Floats
-    owner: Ints
-    row: Ints
-    block: Block | None  # kept only if some cell in it may need describing
+    labels: Sequence[str]
+
+    def owner(self, cell: str) -> int:
+        key = label_key(cell)
+        whole = [label_key(label) for label in self.labels]
+        if key in whole:
+            return whole.index(key)
+        for number, label in enumerate(self.labels):
+            if key and key in map(label_key, label.split("+")):
+                return number
+        return UNLABELLED if is_gap(cell) else OTHER
+
+    def owners(self, cells: Texts) -> Ints:
+        return by_distinct(cells, self.owner).astype(np.int64)
 
 
-@dataclass
-class Collector:
-    """Without `classes`, each file is one hypothesis."""
+def check_classes(labels: Sequence[str]) -> None:
+    _check_count(len(labels))
+    keys = [label_key(part) for label in labels for part in label.split("+") if part.strip()]
+    if len(set(map(label_key, labels))) < len(labels) or (len(set(keys)) < len(keys) and len(keys) > len(labels)):
+        raise InputError("`classes` names a class twice. Name each once, the null first.")
 
-    label: str | None
-    classes: Sequence[str] | None
-    lags: int
-    left_out: LeftOut = field(default_factory=LeftOut)
-    _parts: list[_Part] = field(default_factory=list)
-    _rows: Counter[int] = field(default_factory=Counter)
-    _labels_seen: dict[str, str] = field(default_factory=dict)
-    _files: list[str] = field(default_factory=list)
 
-    def read(self, table: Table, columns: list[int], hypothesis: int) -> None:
-        self._files.append(table.name)
-        label = table.require([self.label], "Check --label.") if self.label else []
-        for block in table.blocks(Selection(columns, label)):
-            owner = self._owners(block) if label else np.full(len(block), hypothesis)
-            if (unlabelled := owner == _UNLABELLED).any() and not table.options.skip_bad_rows:
-                raise InputError(block.complaint(int(unlabelled.argmax()), None))
-            self.left_out.bad += int(unlabelled.sum())
-            self.left_out.other_classes += int(np.sum(owner == _OTHER))
-            kept = np.flatnonzero(owner >= 0)
-            numbers = block.numbers[kept]
-            described = block if np.isnan(numbers).any() else None
-            self._parts.append(_Part(len(self._files) - 1, numbers, owner[kept], block.first_row + kept, described))
-            self._rows.update(dict(enumerate(np.bincount(owner[kept]).tolist())))
-            self._check_limits(table.name, len(columns))
-        if not table.rows:
-            raise InputError(f"{table.name} has a header but no rows. Give a file with a row for each observation.")
+def _check_count(hypotheses: int) -> None:
+    if hypotheses > MOST_HYPOTHESES:
+        raise InputError(
+            f"{hypotheses} hypotheses is past the limit of {MOST_HYPOTHESES}. Each file or class is one hypothesis: "
+            "check for a stray glob or a wrong `label` column, or give several files one name with `names`."
+        )
 
-    def _owners(self, block: Block) -> Ints:
-        codes, labels = pd.factorize(block.texts[0])
-        keys, wanted = [label_key(label) for label in labels], [label_key(name) for name in self.classes or ()]
-        if len(self._labels_seen) < _MOST_LABELS_REMEMBERED:
-            self._labels_seen |= {key: label.strip() for key, label in zip(keys, labels, strict=True) if key}
-        owners = [wanted.index(key) if key in wanted else _OTHER if key else _UNLABELLED for key in keys]
-        return np.asarray(np.array(owners)[codes])
 
-    def _check_limits(self, file: str, columns: int) -> None:
-        if max(self._rows.values(), default=0) > MOST_ROWS:
-            raise InputError(f"{file}: a sample has more rows than the limit of {MOST_ROWS:,}. Use a part of it.")
-        if self._rows.total() * columns * self.lags > MOST_VALUES:
-            raise InputError(
-                f"{file}: rows × columns × lags is past the limit of {MOST_VALUES:,} values. "
-                "Use fewer rows, or fewer columns with --columns."
-            )
+def distinct_labels(cells: Sequence[str]) -> list[str]:
+    """Each label once, as first typed."""
+    found: dict[str, str] = {}
+    for cell in cells:
+        if not is_gap(cell):
+            found.setdefault(label_key(cell), cell.strip())
+    return list(found.values())
 
-    @property
-    def labels_seen(self) -> dict[str, str]:
-        """Each label's key, and how it was written."""
-        return self._labels_seen
 
-    def by_file(self) -> list[Floats]:
-        files = [[part.numbers for part in self._parts if part.file == file] for file in range(len(self._files))]
-        return [np.vstack(parts) for parts in files]
+def absent_parts(label: str, seen: Sequence[str]) -> list[str]:
+    """Those of the labels joined in `label` that no row has."""
+    keys = set(map(label_key, seen))
+    return [] if label_key(label) in keys else [part for part in label.split("+") if label_key(part) not in keys]
 
-    def samples(self, used: Flags, names: Sequence[str], skip_bad_rows: bool) -> list[tuple[Floats, Ints]]:
-        """For each hypothesis, its windows in the used columns, and the file and row that each ends at."""
-        numbers = np.vstack([part.numbers.compress(used, axis=1) for part in self._parts])
-        good = ~np.isnan(numbers).any(axis=1)
-        if not (skip_bad_rows and good.any()):  # skipping every row would hide why
-            self._refuse_bad_cells(used)
-        owner = np.concatenate([part.owner for part in self._parts])
-        origins = np.vstack([np.column_stack([np.full(len(part.row), part.file), part.row]) for part in self._parts])
-        self.left_out.bad += int(np.sum(~good))
-        return [
-            self._windows(name, k, numbers[chosen], origins[chosen])
-            for k, name in enumerate(names)
-            for chosen in [good & (owner == k)]
+
+def plain_classes(column: str, seen: list[str]) -> list[str]:
+    """Where the labels leave no doubt which is the null: there is just one, or they are 0 and 1."""
+    if sorted(map(label_key, seen)) == ["0", "1"]:
+        return ["0", "1"]
+    if len(seen) == 1 and flag_key(seen[0]) != "true":
+        return ["0" if label_key(seen[0]) == "0" else seen[0]]
+    if len(seen) > MOST_HYPOTHESES:
+        raise InputError(
+            f"Column {shown(column)} holds more than {MOST_HYPOTHESES} different labels ({listed(seen, 4)}). "
+            "Check that `label` names the right column, and choose among them with `classes`."
+        )
+    raise InputError(
+        f"Say which labels to use with `classes`, the null (normal) first. Column {shown(column)} holds {listed(seen)}."
+    )
+
+
+def owners_by_name(files: Sequence[str], names: Sequence[str]) -> tuple[list[str], list[int]]:
+    """The hypotheses, and each file's. Files that are given the same name form one."""
+    if names and len(names) != len(files):
+        raise InputError(
+            f"`names` needs {len(files)} names, one for each file. Files with one name form one hypothesis."
+        )
+    names = names or file_names(files)
+    hypotheses = list(dict.fromkeys(names))
+    _check_count(len(hypotheses))
+    return hypotheses, [hypotheses.index(name) for name in names]
+
+
+def file_names(files: Sequence[str]) -> list[str]:
+    """Stems, with as many folders as it takes to tell them apart."""
+    paths = [Path("stdin" if file == "-" else file).absolute() for file in files]
+    paths = [path.with_suffix("") if path.suffix in _COMPRESSED else path for path in paths]
+    names = [path.stem for path in paths]
+    for depth in range(2, max(len(path.parts) for path in paths)):
+        names = [
+            "/".join([*path.parts[-depth:-1], path.stem]) if _clashes(name, path, names, paths) else name
+            for name, path in zip(names, paths, strict=True)
         ]
+    return [f"{name} ({number + 1})" if names.count(name) > 1 else name for number, name in enumerate(names)]
 
-    def _refuse_bad_cells(self, used: Flags) -> None:
-        for part in self._parts:
-            if part.block and np.isnan(part.numbers[:, used]).any():
-                bad = np.zeros(part.block.numbers.shape, bool)
-                bad[part.row - part.block.first_row] = np.isnan(part.numbers) & used
-                raise first_complaint(part.block, bad)
 
-    def _windows(self, name: str, hypothesis: int, rows: Floats, origins: Ints) -> tuple[Floats, Ints]:
-        """A window's rows must follow each other in one file."""
-        if not self._rows[hypothesis]:
-            raise InputError(
-                f"No row of {', '.join(self._files)} has {shown(name)} in column {shown(self.label or '')}. "
-                f"Its labels are {listed(list(self._labels_seen.values()))}. Check --classes."
-            )
-        older = self.lags - 1
-        unbroken = (origins[older:] - origins[: max(len(origins) - older, 0)] == (0, older)).all(axis=1)
-        if not unbroken.any():
-            cause = (
-                f"has no {self.lags} good rows in a run. Use fewer --lags"
-                if len(rows)
-                else "has only bad rows. Mend them"
-            )
-            raise InputError(f"The sample {shown(name)} {cause}.")
-        return with_lags(rows, self.lags)[unbroken], origins[older:][unbroken]
+def _clashes(name: str, path: Path, names: list[str], paths: list[Path]) -> bool:
+    return any(other == name and elsewhere.parent != path.parent for other, elsewhere in zip(names, paths, strict=True))

@@ -1,168 +1,139 @@
-"""From samples to a model."""
+"""From a trainer's parts to a model: choose the radii, solve, and put it all together."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats
 from wrtest_cli.errors import NoResultError, NotSeparableError
-from wrtest_cli.guides.kernel import Guide
-from wrtest_cli.guides.log_ratio import Lean
-from wrtest_cli.lfd.problem import Sample
-from wrtest_cli.lfd.solve import check_size, solve
-from wrtest_cli.model.detector import PairTest, pairs_of
-from wrtest_cli.model.model import Hypothesis, Model, Schema, Settings
+from wrtest_cli.lfd.problem import merge_repeats
+from wrtest_cli.lfd.solve import solve
+from wrtest_cli.model.detector import Detector, PairTest
+from wrtest_cli.model.held_out import LEAST_RADIUS
+from wrtest_cli.model.model import Ball, Hypothesis, Model, Provenance, Settings
 from wrtest_cli.model.rule import Rule
-from wrtest_cli.progress import Progress, silent
-from wrtest_cli.stats.copies import Originals, find_originals
-from wrtest_cli.training.folds import DEFAULT_FOLDS, Fold, contiguous_folds, fold_gaps
-from wrtest_cli.training.geometry import fit_geometry
-from wrtest_cli.training.guide_choice import fit_guides
-from wrtest_cli.training.held_out import HeldOut, favoured_rung, held_out_scores
-from wrtest_cli.training.options import FitOptions
-from wrtest_cli.training.radii import Radii, bootstrap_radii, ladder, pair_distances, tamed_samples
+from wrtest_cli.model.scores import Scores, pairs_of
+from wrtest_cli.stats.dependence import ALIKE_MEMORY
+from wrtest_cli.stats.outliers import winsorised
+from wrtest_cli.training.auto_radius import auto_radii
+from wrtest_cli.training.bootstrap import bootstrap_radii
+from wrtest_cli.training.held_out import HeldOut
+from wrtest_cli.training.options import Radii
+from wrtest_cli.training.trainer import Trainer
+
+_MOST_HALVINGS = 8
 
 
 @dataclass(frozen=True)
 class Fit:
     model: Model
-    solve_seconds: float
+    solve_seconds: float  # of the final solve alone
 
 
-def fit_model(
-    hypotheses: Sequence[Hypothesis], schema: Schema, options: FitOptions, progress: Progress = silent
-) -> Fit:
-    return Trainer(hypotheses, schema, options, progress).fit()
+def fit_model(trainer: Trainer) -> Fit:
+    """A model of normal rows alone still lacks its threshold, and under `radius=auto` its radius."""
+    options = trainer.options
+    hypotheses = len(trainer.samples)
+    covers = [True] * hypotheses
+    held_out = None
+    if options.radius_rule == "given":
+        radii = options.given_radii(hypotheses)
+    elif options.radius_rule == "bootstrap":
+        radii = _usable(trainer, paper_radii(trainer))
+    elif trainer.faults:
+        found = auto_radii(trainer)
+        radii, held_out, covers = found.radii, found.held_out, found.covers
+    else:
+        radii = (LEAST_RADIUS,)
+    started = time.perf_counter()
+    radii, solved = _solved(trainer, radii, _MOST_HALVINGS if options.radius_rule == "auto" else 0)
+    seconds = time.perf_counter() - started
+    if not trainer.faults:
+        held_out = trainer.guard_held_out()
+    elif not options.folds:
+        held_out = [Scores.blank(0, hypotheses)] * hypotheses
+    tests = [replace(test, guide=guide) for test, guide in zip(solved, trainer.guides[0], strict=True)]
+    held_out = held_out or trainer.cross_validation.scores([radii], trainer.progress)[0]
+    return Fit(assembled(trainer, radii, tests, held_out, covers), seconds)
 
 
-class Trainer:
-    """The steps of a fit. Each is done at most once, and only if something needs it."""
+def paper_radii(trainer: Trainer) -> Radii:
+    """One wild value would set every distance, so the null is winsorised first."""
+    null = merge_repeats(trainer.geometry.scaling.apply(winsorised(trainer.filled)[0]))[0]
+    sizes = [len(own.index) for own in trainer.originals]
+    return bootstrap_radii(null, sizes, trainer.options.norm, trainer.options.seed, trainer.progress)
 
-    def __init__(
-        self, hypotheses: Sequence[Hypothesis], schema: Schema, options: FitOptions, progress: Progress
-    ) -> None:
-        self._hypotheses, self._schema, self.options, self._progress = tuple(hypotheses), schema, options, progress
-        self._all_rows = [hypothesis.rows for hypothesis in hypotheses]
-        self._pairs = pairs_of(len(hypotheses))
-        self.geometry = fit_geometry(self._all_rows, options)
-        check_size(sum(sorted(map(len, self.geometry.samples))[-2:]), options.goal.solver)
 
-    def fit(self) -> Fit:
-        radius = self.options.radius
-        if radius == "auto":
-            rung, tests, seconds = self._solve_from(self.auto_rung)
-            return self._result(tests, self.ladder_scores[rung], seconds)
-        radii = self._usable_bootstrap() if isinstance(radius, str) else radius
-        tests, seconds = self._solve(radii)
-        return self._result(tests, self.held_out([radii])[0] if self.options.folds else None, seconds)
+def _usable(trainer: Trainer, radii: Radii) -> Radii:
+    if min(radii) <= 0:
+        raise NoResultError(
+            f"The rows of {trainer.dataset.names[0]} are all alike, so resampling them gives a radius of 0. "
+            "Use `radius=auto`, or give a number."
+        )
+    return radii
 
-    @cached_property
-    def bootstrap(self) -> Radii:
-        return bootstrap_radii(self._tamed[0], self._sizes, self.options.norm, self.options.seed, self._progress)
 
-    @cached_property
-    def ladder(self) -> list[Radii]:
-        return ladder(self.bootstrap, pair_distances(self._tamed, self.options.norm))
+def _solved(trainer: Trainer, radii: Radii, halvings: int) -> tuple[Radii, list[PairTest]]:
+    """The tests, still without their guides, at the first of these radii and their halves that has a useful one."""
+    options, geometry, names = trainer.options, trainer.geometry, trainer.dataset.names
+    goals = geometry.goals(options.tol, options.solver, trainer.guard_clearance if options.max_type1 else None)
+    tests = []
+    for problem, goal, (first, second) in zip(geometry.problems(radii), goals, pairs_of(len(names)), strict=True):
+        try:
+            tests.append(PairTest(*solve(problem, goal, trainer.progress), guide=None))
+        except NoResultError as error:
+            if halvings and isinstance(error, NotSeparableError):
+                return _solved(trainer, tuple(radius / 2 for radius in radii), halvings - 1)
+            raise type(error)(f"{names[first]} against {names[second]}: {error}") from None
+    return radii, tests
 
-    @cached_property
-    def ladder_scores(self) -> list[HeldOut | None]:
-        return self.held_out(self.ladder)
 
-    @cached_property
-    def auto_rung(self) -> int:
-        scored = [scores for scores in self.ladder_scores if scores]
-        if not scored or not all(map(len, scored[0])):
-            return len(self.ladder) // 2
-        return favoured_rung(scored, self.options)
-
-    def held_out(self, rungs: Sequence[Radii]) -> list[HeldOut | None]:
-        if not self._folds:
-            return [None] * len(rungs)
-        return [*held_out_scores(self._rows, self._folds, self._guides[1:], rungs, self.options, self._progress)]
-
-    @cached_property
-    def _originals(self) -> list[Originals]:
-        return list(map(find_originals, self._all_rows))
-
-    @cached_property
-    def _rows(self) -> list[Floats]:
-        """Copies weigh in the certified samples, and count nowhere else."""
-        return [rows[originals.index] for rows, originals in zip(self._all_rows, self._originals, strict=True)]
-
-    @cached_property
-    def _sizes(self) -> list[int]:
-        return list(map(len, self._rows))
-
-    @cached_property
-    def _tamed(self) -> list[Sample]:
-        return tamed_samples(self._all_rows, self.geometry.scaling)
-
-    @cached_property
-    def _gaps(self) -> list[int]:
-        return fold_gaps(self._rows, self._schema.lags)
-
-    @cached_property
-    def _folds(self) -> list[Fold]:
-        count = self.options.folds or (DEFAULT_FOLDS if self.options.radius == "auto" else 0)
-        return contiguous_folds(self._sizes, self._gaps, count) if count else []
-
-    @cached_property
-    def _guides(self) -> list[Sequence[Guide | None]]:
-        """For each pair: first on all rows, then in each fold."""
-        if self.options.guide == "midpoint":
-            return [[None] * len(self._pairs)] * (1 + len(self._folds))
-        subsets = [tuple(np.ones(size, bool) for size in self._sizes), *(fold.train for fold in self._folds)]
-        by_pair = [
-            fit_guides(
-                (self._rows[k], self._rows[m]),
-                (self._gaps[k], self._gaps[m]),
-                [(subset[k], subset[m]) for subset in subsets],
-                Lean(self.options.pair_weights(k, m), self.options.goal.max_type1 if k == 0 else None),
-                self._progress,
-            )
-            for k, m in self._pairs
-        ]
-        return list(zip(*by_pair, strict=True))
-
-    def _usable_bootstrap(self) -> Radii:
-        if min(self.bootstrap) <= 0:
-            raise NoResultError(
-                f"The rows of {self._hypotheses[0].name} are all alike, so resampling them gives a radius of 0. "
-                "Use --radius auto, or give a number."
-            )
-        return self.bootstrap
-
-    def _solve_from(self, first: int) -> tuple[int, list[PairTest], float]:
-        """At the first rung from here down that has a useful detector."""
-        for rung in range(first, len(self.ladder) - 1):
-            try:
-                return rung, *self._solve(self.ladder[rung])
-            except NotSeparableError:
-                continue
-        return len(self.ladder) - 1, *self._solve(self.ladder[-1])
-
-    def _solve(self, radii: Radii) -> tuple[list[PairTest], float]:
-        started, solved = time.perf_counter(), []
-        for problem, pair in zip(self.geometry.problems(radii, self.options), self._pairs, strict=True):
-            try:
-                solved.append(solve(problem, self.options.goal, self._progress))
-            except NoResultError as error:
-                first, second = (self._hypotheses[k].name for k in pair)
-                raise type(error)(f"{first} against {second}: {error}") from None
-        seconds = time.perf_counter() - started
-        return [PairTest(*result, guide) for result, guide in zip(solved, self._guides[0], strict=True)], seconds
-
-    def _result(self, tests: list[PairTest], held_out: HeldOut | None, seconds: float) -> Fit:
-        options, detector = self.options, self.geometry.detector(tests)
-        if held_out and options.folds:
-            by_sample = zip(held_out, self._originals, strict=True)
-            held_out = tuple(scores[originals.of_row] if len(scores) else scores for scores, originals in by_sample)
-        else:
-            held_out = (detector.score(self._all_rows[0][:0]),) * len(self._all_rows)
-        radius_rule = options.radius if isinstance(options.radius, str) else "given"
-        settings = Settings(options.scale, radius_rule, options.folds, options.goal.max_type1)
-        model = Model(self._schema, settings, self._hypotheses, self.geometry.point_rows, detector, held_out, Rule())
-        return Fit(model, seconds)
+def assembled(trainer: Trainer, radii: Radii, tests: list[PairTest], held_out: HeldOut, covers: list[bool]) -> Model:
+    dataset, options, geometry = trainer.dataset, trainer.options, trainer.geometry
+    hypotheses = []
+    for number, (sample, originals) in enumerate(zip(trainer.samples, trainer.originals, strict=True)):
+        points = geometry.point_rows[number]
+        ball = Ball(
+            radius=radii[number],
+            rows=points,
+            features=trainer.filled[number][points],
+            mass=geometry.centres[number].mass,
+            size=geometry.sizes[number],
+            covers=covers[number],
+        )
+        scores = held_out[number]
+        hypothesis = Hypothesis(
+            name=dataset.names[number],
+            label=dataset.labels[number],
+            size=sample.size,
+            values=sample.values,
+            origins=sample.origins,
+            recordings=sample.recordings,
+            is_original=np.isin(np.arange(len(sample)), originals.index),
+            memory=trainer.memories[number],
+            held_out=scores[originals.of_row] if len(scores) else scores,
+            ball=ball,
+        )
+        hypotheses.append(hypothesis)
+    settings = Settings(
+        loss=options.loss,
+        norm=options.norm,
+        scale=options.scale,
+        radius_rule=options.radius_rule,
+        folds=options.folds,
+        by_recording=trainer.by_recording,
+        max_type1=options.pair_cap(0, len(hypotheses)),
+    )
+    tally = dataset.tally
+    return Model(
+        schema=dataset.schema,
+        features=trainer.features,
+        detector=Detector(len(hypotheses), trainer.filler, geometry.scaling, tuple(tests), trainer.guard),
+        hypotheses=tuple(hypotheses),
+        null_unlikeness=trainer.null_unlikeness,
+        rule=Rule(independent_rows=trainer.memories[0] < ALIKE_MEMORY),
+        settings=settings,
+        provenance=Provenance(
+            list(dict.fromkeys(own.name for own in dataset.recordings)), tally.bad, tally.other_classes, tally.gaps
+        ),
+    )

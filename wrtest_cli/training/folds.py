@@ -1,51 +1,76 @@
-"""Contiguous folds, with a gap on each side so that no held-out row has a near twin in training."""
+"""Folds that flatter no detector: whole recordings where there are several, and else stretches with a gap."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats
-from wrtest_cli.stats.dependence import row_memory
+from wrtest_cli.arrays import Flags, Floats, Ints
 
 DEFAULT_FOLDS = 5
 LEAST_ROWS = 3  # a smaller sample stays whole in every fold's training rows
 _SCARCE_ROWS = 128  # with so few, losing a whole fold overstates the error, so each is held out in two halves
 
+Subset = tuple[Flags, ...]  # some rows of each sample
+
 
 @dataclass(frozen=True)
 class Fold:
-    """For each sample, which rows are held out and which may be trained on."""
-
-    held: tuple[Flags, ...]
-    train: tuple[Flags, ...]
+    held: Subset
+    train: Subset
 
 
-def fold_gaps(samples: Sequence[Floats], lags: int) -> list[int]:
+@dataclass(frozen=True)
+class Splitter:
+    """For each sample: its rows' recordings, and how many rows must lie between a held-out row and a training row."""
+
+    groups: Sequence[Ints]
+    gaps: Sequence[int]
+
+    def of(self, *samples: int) -> "Splitter":
+        return Splitter([self.groups[k] for k in samples], [self.gaps[k] for k in samples])
+
+    def folds(self, count: int) -> list[Fold]:
+        return self.by_recording(count) or self.contiguous(count)
+
+    def by_recording(self, count: int) -> list[Fold]:
+        """None at all unless every fold leaves some recording of each sample to train on."""
+        recordings = np.unique(np.concatenate(self.groups))
+        holds = np.array([np.isin(recordings, own) for own in self.groups])
+        dealt = recordings[np.lexsort(holds)]  # alike recordings in turn, so that each fold gets some of each kind
+        held = [
+            tuple(np.isin(own, dealt[fold::count]) for own in self.groups) for fold in range(min(count, len(dealt)))
+        ]
+        if any(own.all() for fold in held for own in fold):
+            return []
+        return [Fold(fold, tuple(~own for own in fold)) for fold in held]
+
+    def contiguous(self, count: int) -> list[Fold]:
+        sizes = list(map(len, self.groups))
+        if sum(sizes) <= _SCARCE_ROWS and count <= DEFAULT_FOLDS:
+            count *= 2
+        by_sample = [_stretches(size, gap, count) for size, gap in zip(sizes, self.gaps, strict=True)]
+        folds = [Fold(*zip(*splits, strict=True)) for splits in zip(*by_sample, strict=True)]
+        return [fold for fold in folds if any(held.any() for held in fold.held)]
+
+
+def fold_gap(rows: int, shared_rows: int, row_memory: float) -> int:
     """Windows that share a row are always kept apart; so are rows within the sample's memory, up to a tenth of it."""
-    memories = [row_memory(rows) for rows in samples]
-    return [
-        lags - 1 + min(round(1.5 * (memory - 1)), len(rows) // 10)
-        for rows, memory in zip(samples, memories, strict=True)
-    ]
+    return shared_rows + min(round(1.5 * (row_memory - 1)), rows // 10)
 
 
-def contiguous_folds(sizes: Sequence[int], gaps: Sequence[int], count: int) -> list[Fold]:
-    if sum(sizes) <= _SCARCE_ROWS and count <= DEFAULT_FOLDS:
-        count *= 2
-    by_sample = [_split(size, gap, count) for size, gap in zip(sizes, gaps, strict=True)]
-    folds = [
-        Fold(tuple(split[k][0] for split in by_sample), tuple(split[k][1] for split in by_sample)) for k in range(count)
-    ]
-    return [fold for fold in folds if any(held.any() for held in fold.held)]
-
-
-def _split(size: int, gap: int, count: int) -> list[tuple[Flags, Flags]]:
-    rows, split = np.arange(size), []
+def _stretches(size: int, gap: int, count: int) -> list[tuple[Flags, Flags]]:
+    """For each fold, the rows held out and those to train on."""
+    rows = np.arange(size)
+    splits = []
     for fold in range(count):
         held = rows * count // size == fold
         inside = rows[held]
-        split.append((held, (rows < inside[0] - gap) | (rows > inside[-1] + gap) if len(inside) else ~held))
-    if size < LEAST_ROWS or not all(train.any() for _, train in split):
+        splits.append((held, (rows < inside[0] - gap) | (rows > inside[-1] + gap) if len(inside) else ~held))
+    if size < LEAST_ROWS or not all(train.any() for _, train in splits):
         return [(np.zeros(size, bool), np.ones(size, bool))] * count
-    return split
+    return splits
+
+
+def rows_in(samples: Sequence[Floats], subset: Subset) -> list[Floats]:
+    return [rows[chosen] for rows, chosen in zip(samples, subset, strict=True)]

@@ -6,55 +6,54 @@ from dataclasses import dataclass
 import numpy as np
 
 from wrtest_cli.arrays import Floats, Ints, evenly_spaced
-from wrtest_cli.features.scaling import Scaling, fit_scaling, tamed
-from wrtest_cli.guard.distance import Novelty
+from wrtest_cli.features.scaling import Scaling, fit_scaling
+from wrtest_cli.lfd.error_bound import band_clearance, worst_error
 from wrtest_cli.lfd.losses import LOSSES
-from wrtest_cli.lfd.norms import lengths
-from wrtest_cli.lfd.problem import Problem, Sample, distinct_rows, merge_repeats
-from wrtest_cli.lfd.search import prepare_search
-from wrtest_cli.model.detector import Detector, PairTest, pairs_of
-from wrtest_cli.training.options import FitOptions
-
-_NOVELTY_ROWS = 1000
+from wrtest_cli.lfd.problem import Certificate, Empirical, Problem, merge_repeats
+from wrtest_cli.lfd.solve import Goal
+from wrtest_cli.lfd.type1_cap import Cap
+from wrtest_cli.model.scores import pairs_of
+from wrtest_cli.training.options import FitOptions, Radii
 
 
 @dataclass(frozen=True)
 class Geometry:
     scaling: Scaling
-    samples: tuple[Sample, ...]
-    point_rows: tuple[Ints, ...]
-    novelty: Novelty
+    centres: tuple[Empirical, ...]  # of each hypothesis's ball
+    point_rows: tuple[Ints, ...]  # the first row at each of its points
+    sizes: tuple[int, ...]  # how many rows each was made from
+    options: FitOptions
 
-    def problems(self, radii: Sequence[float], options: FitOptions) -> list[Problem]:
-        loss = LOSSES[options.loss]
+    def problems(self, radii: Radii) -> list[Problem]:
+        options = self.options
         return [
             Problem(
-                (self.samples[k], self.samples[m]), (radii[k], radii[m]), loss, options.norm, options.pair_weights(k, m)
+                samples=(self.centres[first], self.centres[second]),
+                radii=(radii[first], radii[second]),
+                loss=LOSSES[options.loss],
+                norm=options.norm,
+                weights=options.pair_weights(first, second),
             )
-            for k, m in pairs_of(len(self.samples))
+            for first, second in pairs_of(len(self.centres))
         ]
 
-    def detector(self, tests: Sequence[PairTest]) -> Detector:
-        return Detector(self.scaling, self.samples, tuple(tests), self.novelty)
+    def goals(self, tolerance: float, solver: str = "native", from_guard: Floats | None = None) -> list[Goal]:
+        """For each pair. A cap applies to the null's worst error, in which the guard's clearance counts too."""
+
+        def null_error(problem: Problem, certificate: Certificate) -> float:
+            clearance = band_clearance(problem, certificate, side=0)
+            clearance = clearance if from_guard is None else np.minimum(clearance, from_guard)
+            return worst_error(clearance, problem.samples[0].mass, problem.radii[0])
+
+        levels = [self.options.pair_cap(first, len(self.centres)) for first, _ in pairs_of(len(self.centres))]
+        return [Goal(tolerance, Cap(level, null_error) if level else None, solver) for level in levels]
 
 
-def fit_geometry(samples: Sequence[Floats], options: FitOptions) -> Geometry:
-    scaling = fit_scaling(samples, options.scale)
-    merged, point_rows = zip(*(merge_repeats(scaling.apply(rows)) for rows in samples), strict=True)
-    constant = np.flatnonzero(np.all([(rows == samples[0][0]).all(axis=0) for rows in samples], axis=0))
-    spaced = tamed([rows[evenly_spaced(len(rows), _NOVELTY_ROWS)] for rows in samples])
-    distance = _novel_distance([scaling.apply(rows) for rows in spaced], options.norm)
-    return Geometry(scaling, merged, point_rows, Novelty(distance, constant, samples[0][0, constant]))
-
-
-def _novel_distance(samples: list[Floats], norm: str) -> float:
-    """A multiple of the widest spacing between a sample's points, plus a few standard deviations of one column."""
-    distinct = [rows[distinct_rows(rows)[0]] for rows in samples]
-    multiple = 2 + 10 / np.sqrt(sum(map(len, distinct)))  # few points show little of the tails
-    distances = []
-    for points in [points for points in distinct if len(points) > 1] or [np.vstack(distinct)]:
-        spacing = -prepare_search(points, points, norm).best(np.zeros(len(points)), 1.0, count=2).gain[:, 1]
-        radius = np.mean(lengths(points - points.mean(axis=0), norm))
-        width = max(np.quantile(spacing, 0.998), radius) if radius else 0.0
-        distances.append(multiple * width + 3 * np.sqrt(points.var(axis=0).mean()))
-    return float(max(distances))
+def fit_geometry(samples: Sequence[Floats], most_rows: int, fixed_spreads: Floats, options: FitOptions) -> Geometry:
+    """The samples must hold no gaps."""
+    chosen = [evenly_spaced(len(rows), most_rows) for rows in samples]
+    samples = [rows[own] for rows, own in zip(samples, chosen, strict=True)]
+    scaling = fit_scaling(samples, options.scale, fixed_spreads)
+    merged = [merge_repeats(scaling.apply(rows)) for rows in samples]
+    point_rows = tuple(own[first_rows] for own, (_, first_rows) in zip(chosen, merged, strict=True))
+    return Geometry(scaling, tuple(centre for centre, _ in merged), point_rows, tuple(map(len, samples)), options)

@@ -1,114 +1,132 @@
 """Blend the candidates by their held-out agreement with the labels. See "The guide" in docs/method.md."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats, evenly_spaced
-from wrtest_cli.guides.kernel import Guide
-from wrtest_cli.guides.log_ratio import Lean, log_ratio_scale
-from wrtest_cli.guides.ridge import CANDIDATES, MOST_ROWS, Regressions, balanced_weights, fit_regressions
-from wrtest_cli.guides.similarity import LINEAR, WIDE
-from wrtest_cli.guides.views import PLAIN
+from wrtest_cli.arrays import Floats, Ints, evenly_spaced
+from wrtest_cli.guides.blend import Blend
+from wrtest_cli.guides.protocol import balanced_weights
 from wrtest_cli.parallel import imap
 from wrtest_cli.progress import Progress
-from wrtest_cli.training.folds import DEFAULT_FOLDS, contiguous_folds
-
-Subset = tuple[Flags, ...]  # the rows of each of two samples
+from wrtest_cli.training.candidates import Field, fit_field
+from wrtest_cli.training.folds import DEFAULT_FOLDS, Fold, Splitter, Subset, rows_in
+from wrtest_cli.training.log_ratio import Costs, log_ratio_scale
 
 _SHARPNESS = 5.0  # how strongly the blend favours the best candidate, for each √row
-_HEAD_START = np.array([0.5 * (kind == LINEAR or (view, kind) == (PLAIN, WIDE)) for view, kind, _ in CANDIDATES])
 _LEAST_SHARE = 0.02
 _MANY_ROWS = 1000
 _DOUBT = 0.25  # standard deviations of a prediction
+_MOST_PREDICTED_ROWS = 1250  # of each sample in each fold
+
+_Predictions = list[Floats]  # for each of the two samples: row × candidate
 
 
-def fit_guides(
-    samples: Sequence[Floats], gaps: Sequence[int], subsets: Sequence[Subset], lean: Lean, progress: Progress
-) -> list[Guide]:
+@dataclass(frozen=True)
+class PairTask:
+    samples: Sequence[Floats]  # two, without gaps
+    splitter: Splitter
+    scopes: Sequence[Ints]
+    fixed_spreads: Floats
+    costs: Costs
+    memory: float  # how many rows count as one piece of evidence
+
+
+def fit_guides(task: PairTask, subsets: Sequence[Subset], progress: Progress) -> list[Blend]:
     """A guide for each subset of the rows, which has seen no other row.
 
-    Every subset is cross-validated on the default folds. When those are also the outer folds, each fit serves twice.
+    Each subset is cross-validated on the default folds. Where those are the outer folds too, a fit serves twice.
     """
-    blocks = contiguous_folds([len(rows) for rows in samples], gaps, DEFAULT_FOLDS)
-    trials = [
-        [
-            (train, _both(subset, block.held))
-            for block in blocks
-            if all(map(np.any, train := _both(subset, block.train)))
-        ]
-        for subset in subsets
-    ]
-    needed = {_key(subset): subset for subset in [*subsets, *(train for trial in trials for train, _ in trial)]}
-    held_by_fit: dict[bytes, list[Subset]] = {key: [] for key in needed}
-    for train, held in (step for trial in trials for step in trial):
-        held_by_fit[_key(train)].append(held)
+    trials = [_inner_folds(task.splitter, subset) for subset in subsets]
+    training_rows = {_key(subset): subset for subset in subsets}
+    to_predict: dict[bytes, list[Subset]] = defaultdict(list)
+    for fold in (fold for folds in trials for fold in folds):
+        training_rows[_key(fold.train)] = fold.train
+        to_predict[_key(fold.train)].append(fold.held)
+    wanted = set(map(_key, subsets))
 
-    def fit_and_predict(key: bytes) -> tuple[Regressions | None, dict[bytes, list[Floats]]]:
-        fitted = fit_regressions(*_rows(samples, needed[key]))
-        most = MOST_ROWS // 2
-        predictions = {
-            _key(held): [fitted.predict(rows[evenly_spaced(len(rows), most)]) for rows in _rows(samples, held)]
-            for held in held_by_fit[key]
-        }
-        return fitted if key in map(_key, subsets) else None, predictions
+    def fit_and_predict(key: bytes) -> tuple[Field | None, dict[bytes, _Predictions]]:
+        first, second = rows_in(task.samples, training_rows[key])
+        field = fit_field(first, second, task.scopes, task.fixed_spreads)
+        predictions = {_key(held): _predict(field, task.samples, held) for held in to_predict.get(key, [])}
+        return field if key in wanted else None, predictions
 
-    results = {}
-    for key, result in zip(needed, imap(fit_and_predict, needed), strict=True):
-        results[key] = result
-        progress("Fitting the guide", len(results) / len(needed))
+    fields = {}
+    predicted = {}
+    for key, (field, predictions) in zip(training_rows, imap(fit_and_predict, training_rows), strict=True):
+        fields[key] = field
+        predicted[key] = predictions
+        progress("Fitting the guide", len(fields) / len(training_rows))
+
     guides = []
-    for subset, trial in zip(subsets, trials, strict=True):
-        fitted = results[_key(subset)][0]
-        assert fitted is not None
-        predictions = [results[_key(train)][1][_key(held)] for train, held in trial]
-        by_sample = [np.vstack(side) for side in zip(*predictions, strict=True)]
-        if by_sample and all(map(len, by_sample)):
-            guides.append(_blend(fitted, lean, *by_sample))
+    for subset, folds in zip(subsets, trials, strict=True):
+        field = fields[_key(subset)]
+        assert field is not None
+        by_fold = [predicted[_key(fold.train)][_key(fold.held)] for fold in folds]
+        if by_fold:
+            first, second = (np.vstack(side) for side in zip(*by_fold, strict=True))
         else:  # too few rows to choose by: the most cautious candidate alone
-            cautious = np.arange(len(CANDIDATES)) == 0
-            guides.append(
-                _blend(fitted, lean, *(fitted.predict(rows[:MOST_ROWS]) * cautious for rows in _rows(samples, subset)))
-            )
+            cautious = np.arange(len(field.head_starts)) == 0
+            first, second = (own * cautious for own in _predict(field, task.samples, subset))
+        guides.append(_blend(field, task, first, second))
     return guides
 
 
+def _inner_folds(splitter: Splitter, subset: Subset) -> list[Fold]:
+    """Folds within the subset, if some hold out rows of each sample."""
+    for split in (splitter.by_recording, splitter.contiguous):
+        folds = [Fold(_both(subset, fold.held), _both(subset, fold.train)) for fold in split(DEFAULT_FOLDS)]
+        folds = [fold for fold in folds if all(map(np.any, fold.train)) and any(map(np.any, fold.held))]
+        if all(any(fold.held[side].any() for fold in folds) for side in (0, 1)):
+            return folds
+    return []
+
+
 def _both(first: Subset, second: Subset) -> Subset:
-    return tuple(a & b for a, b in zip(first, second, strict=True))
+    return tuple(one & other for one, other in zip(first, second, strict=True))
 
 
 def _key(subset: Subset) -> bytes:
     return np.packbits(np.concatenate(subset)).tobytes()
 
 
-def _rows(samples: Sequence[Floats], subset: Subset) -> list[Floats]:
-    return [rows[chosen] for rows, chosen in zip(samples, subset, strict=True)]
+def _predict(field: Field, samples: Sequence[Floats], subset: Subset) -> _Predictions:
+    first, second = (rows[evenly_spaced(len(rows), _MOST_PREDICTED_ROWS)] for rows in rows_in(samples, subset))
+    return np.split(field.predict(np.vstack([first, second])), [len(first)])
 
 
-def _blend(fitted: Regressions, lean: Lean, first: Floats, second: Floats) -> Guide:
+def _blend(field: Field, task: PairTask, first: Floats, second: Floats) -> Blend:
     """Held-out predictions lean towards the larger sample, so each is first centred between the two samples' means."""
-    signed, predictions = balanced_weights(len(first), len(second)), np.vstack([first, second])
-    mass = np.abs(signed)
-    centres = mass @ predictions
-    spreads = np.sqrt(mass @ (predictions - centres) ** 2)
+    predictions = np.vstack([first, second])
+    signed = balanced_weights(len(first), len(second))
+    centres = np.abs(signed) @ predictions
+    shares = _shares(predictions - centres, signed, field.head_starts, task.memory)
+    blend = (predictions - centres) @ shares
+    slope, offset = log_ratio_scale(blend, signed)
+    offset += task.costs.shift(slope * blend[: len(first)] + offset)
+    return field.blended(slope * shares, offset - slope * float(centres @ shares))
+
+
+def _shares(centred: Floats, signed: Floats, head_starts: Floats, memory: float) -> Floats:
+    """Each candidate's weight: a softmax of the evidence for it, scaled so that the blend has a spread near 1."""
+    spreads = np.sqrt(np.abs(signed) @ centred**2)
     informative = spreads > 1e-9
     spreads[~informative] = np.inf
-    agreement = _agreement((predictions - centres) / spreads, signed)
-    evidence = -np.log1p(-0.999 * agreement**2) / 2 * _SHARPNESS / np.sqrt(mass @ mass)
-    evidence += _HEAD_START
+    rows = 1 / float(signed @ signed) / memory
+    agreement = _agreement(centred / spreads, signed, rows)
+    information = -np.log1p(-0.999 * agreement**2) / 2  # of a Gaussian pair with that correlation
+    evidence = _SHARPNESS * np.sqrt(rows) * information + head_starts
     shares = np.exp(evidence - evidence.max()) * informative
     shares *= shares > _LEAST_SHARE * shares.max()
     shares /= np.sqrt(spreads)
-    shares /= max(float(shares[informative] @ spreads[informative]), 1e-300)
-    blend = (predictions - centres) @ shares
-    slope, offset = log_ratio_scale(blend, signed)
-    offset += lean.shift(slope * blend[: len(first)] + offset)
-    return fitted.blended(slope * shares, offset - slope * float(centres @ shares))
+    return np.asarray(shares / max(float(shares[informative] @ spreads[informative]), 1e-300))
 
 
-def _agreement(standardised: Floats, signed: Floats) -> Floats:
+def _agreement(standardised: Floats, signed: Floats, rows: float) -> Floats:
     """Each candidate's correlation with the labels. Many rows can show which errs least, so there only doubt counts."""
-    if signed @ signed > 1 / _MANY_ROWS:
+    if rows < _MANY_ROWS:
         return np.maximum(signed @ standardised, 0)
     decided = np.clip(standardised, -_DOUBT, _DOUBT)
     return np.asarray(np.maximum(signed @ decided, 0) / np.sqrt(np.abs(signed) @ decided**2 + 1e-300))

@@ -1,88 +1,87 @@
-"""Out-of-fold scores along a ladder of radii, and the radius that they favour."""
+"""Out-of-fold scores: the scaling, the guides, the guard and the band are all fitted again in each fold."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats, evenly_spaced
-from wrtest_cli.guides.kernel import Guide
+from wrtest_cli.arrays import Floats
+from wrtest_cli.features.gaps import Filler
+from wrtest_cli.guard.protocol import Guard
+from wrtest_cli.guides.blend import Blend
+from wrtest_cli.lfd.losses import LOSSES
 from wrtest_cli.lfd.solve import new_solver, solve_roughly
-from wrtest_cli.model.detector import PairTest, Scores, decide
+from wrtest_cli.model.detector import Detector, PairTest
+from wrtest_cli.model.scores import Scores
 from wrtest_cli.parallel import imap
 from wrtest_cli.progress import Progress
-from wrtest_cli.training.folds import Fold
+from wrtest_cli.training.folds import Fold, rows_in
 from wrtest_cli.training.geometry import fit_geometry
-from wrtest_cli.training.options import FitOptions
-from wrtest_cli.training.radii import Radii
+from wrtest_cli.training.options import FitOptions, Radii
+from wrtest_cli.training.radii import ROUGH_TOLERANCE
 
-HeldOut = tuple[Scores, ...]  # for each hypothesis
+HeldOut = list[Scores]  # for each hypothesis: all its rows, or none
 
-_FOLD_TOLERANCE = 3e-3  # a rough solve still has a true band, and errs no differently
-_FOLD_MOST_ROWS = 5000
-_FREE_DISTORTION = 0.02  # of the scores' variance
+_MOST_BALL_ROWS = 5000
 
 
-def held_out_scores(
-    samples: Sequence[Floats],
-    folds: Sequence[Fold],
-    guides: Sequence[Sequence[Guide | None]],
-    rungs: Sequence[Radii],
-    options: FitOptions,
-    progress: Progress,
-) -> list[HeldOut]:
-    """For each rung. `guides` holds each fold's guide for each pair."""
-    goal = replace(options.goal, tolerance=max(options.goal.tolerance, _FOLD_TOLERANCE))
+@dataclass(frozen=True)
+class CrossValidation:
+    samples: Sequence[Floats]  # features, with gaps
+    folds: Sequence[Fold]
+    filler: Filler
+    guides: Sequence[Sequence[Blend | None]]  # fold × pair
+    guards: Sequence[Guard]
+    ball_rows: int
+    fixed_spreads: Floats
+    options: FitOptions
 
-    def score_fold(number: int) -> list[list[Scores]]:
-        fold = folds[number]
-        train = [rows[chosen] for rows, chosen in zip(samples, fold.train, strict=True)]
-        geometry = fit_geometry([rows[evenly_spaced(len(rows), _FOLD_MOST_ROWS)] for rows in train], options)
-        held = np.vstack([rows[chosen] for rows, chosen in zip(samples, fold.held, strict=True)])
-        owner = np.repeat(np.arange(len(samples)), [chosen.sum() for chosen in fold.held])
-        solvers = [new_solver(problem) for problem in geometry.problems(rungs[0], options)]
-        by_rung = []
-        for radii in rungs:
-            steps = zip(geometry.problems(radii, options), solvers, guides[number], strict=True)
-            tests = [PairTest(*solve_roughly(problem, goal, solver), guide) for problem, solver, guide in steps]
-            scores = geometry.detector(tests).score(held)
-            by_rung.append([scores[owner == k] for k in range(len(samples))])
-        return by_rung
+    def guides_alone(self) -> HeldOut:
+        """As if the band never bound, and nothing were novel."""
 
-    by_fold = []
-    for scores in imap(score_fold, range(len(folds))):
-        by_fold.append(scores)
-        progress("Scoring held-out rows", len(by_fold) / len(folds))
-    return [
-        tuple(Scores.joined([fold[rung][k] for fold in by_fold]) for k in range(len(samples)))
-        for rung in range(len(rungs))
-    ]
+        def score_fold(number: int) -> Scores:
+            rows = self.filler.fill(self._held_rows(number))
+            pairs = [guide.score(rows, LOSSES[self.options.loss]) for guide in self.guides[number] if guide]
+            return replace(Scores.blank(len(rows), len(self.samples)), pairs=np.column_stack(pairs))
 
+        return self._gathered(list(imap(score_fold, range(len(self.folds)))))
 
-def mistakes(held_out: HeldOut) -> list[Floats]:
-    """For each hypothesis, 1 for each row that was decided wrongly."""
-    return [(decide(scores.pairs, len(held_out)) != k).astype(float) for k, scores in enumerate(held_out)]
+    def scores(self, tried: Sequence[Radii], progress: Progress) -> list[HeldOut]:
+        """At each of several radii. Each solve starts from the one before."""
+        by_fold = []
+        for scores in imap(lambda number: self._score_fold(number, tried), range(len(self.folds))):
+            by_fold.append(scores)
+            progress("Scoring held-out rows", len(by_fold) / len(self.folds))
+        return [self._gathered([own[step] for own in by_fold]) for step in range(len(tried))]
 
+    def _score_fold(self, number: int, tried: Sequence[Radii]) -> list[Scores]:
+        train = [self.filler.fill(rows) for rows in rows_in(self.samples, self.folds[number].train)]
+        geometry = fit_geometry(train, min(self.ball_rows, _MOST_BALL_ROWS), self.fixed_spreads, self.options)
+        goals = geometry.goals(max(self.options.tol, ROUGH_TOLERANCE))
+        solvers = [new_solver(problem) for problem in geometry.problems(tried[0])]
+        found = []
+        for radii in tried:
+            steps = zip(geometry.problems(radii), goals, solvers, self.guides[number], strict=True)
+            tests = tuple(
+                PairTest(*solve_roughly(problem, goal, solver), guide) for problem, goal, solver, guide in steps
+            )
+            detector = Detector(len(train), self.filler, geometry.scaling, tests, self.guards[number])
+            found.append(detector.score(self._held_rows(number)))
+        return found
 
-def favoured_rung(by_rung: Sequence[HeldOut], options: FitOptions) -> int:
-    """The largest radius that is free: it errs no more than the best, and its band leaves the guide's scores alone."""
-    accurate = _as_accurate_as_best(by_rung, np.array(options.weights or np.ones(len(by_rung[0]))))
-    if options.guide == "midpoint":
-        return accurate[0]
-    # Errors show only signs. Batches and CUSUMs add up sizes too, which a narrow band flattens.
-    scores = [np.concatenate([part.pairs for part in held_out]).ravel() for held_out in by_rung]
-    freest = scores[accurate[-1]]
-    return next(rung for rung in accurate if np.var(scores[rung] - freest) <= _FREE_DISTORTION * np.var(freest))
+    def _held_rows(self, number: int) -> Floats:
+        return np.vstack(rows_in(self.samples, self.folds[number].held))
 
-
-def _as_accurate_as_best(by_rung: Sequence[HeldOut], costs: Floats) -> list[int]:
-    """The rungs whose weighted error is within a standard error of the least, compared row by row."""
-    wrong = [mistakes(held_out) for held_out in by_rung]
-    errors = [costs @ [rows.mean() for rows in rung] for rung in wrong]
-    best = int(np.argmin(errors))
-
-    def standard_error(rung: int) -> float:
-        variances = [np.var(own - other) / len(own) for own, other in zip(wrong[rung], wrong[best], strict=True)]
-        return float(np.sqrt(costs**2 @ variances))
-
-    return [rung for rung, error in enumerate(errors) if error - errors[best] <= standard_error(rung)]
+    def _gathered(self, by_fold: Sequence[Scores]) -> HeldOut:
+        """Back in the order of each sample's rows."""
+        folded = [any(fold.held[k].any() for fold in self.folds) for k in range(len(self.samples))]
+        found = [
+            Scores.blank(len(rows) * own, len(self.samples)) for rows, own in zip(self.samples, folded, strict=True)
+        ]
+        for fold, scores in zip(self.folds, by_fold, strict=True):
+            start = 0
+            for own, held in zip(found, fold.held, strict=True):
+                rows = np.flatnonzero(held)
+                own.put(rows, scores[start : start + len(rows)])
+                start += len(rows)
+        return found

@@ -1,65 +1,88 @@
-"""The paper's bootstrap radius, and the ladder of radii below it that `auto` chooses from."""
+"""The least radii whose bounds cover the held-out errors. See "Radii" in docs/method.md."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats
-from wrtest_cli.features.scaling import Scaling, tamed
-from wrtest_cli.lfd.distance import transport_cost, wasserstein
-from wrtest_cli.lfd.problem import Sample, merge_repeats
-from wrtest_cli.model.detector import pairs_of
+from wrtest_cli.arrays import Floats, evenly_spaced
+from wrtest_cli.lfd.error_bound import covering_radius, worst_error
+from wrtest_cli.lfd.nearest import nearest
+from wrtest_cli.lfd.problem import Solution
+from wrtest_cli.lfd.solve import new_solver
+from wrtest_cli.model.bounds import clearances
 from wrtest_cli.parallel import imap
-from wrtest_cli.progress import Progress
+from wrtest_cli.training.geometry import Geometry
+from wrtest_cli.training.options import Radii
 
-Radii = tuple[float, ...]
-
-RUNGS = 6
-_Z_ONE_SIDED = 1.645  # the one-sided 95% point of a normal distribution
-_PRECISION = 0.03
-_LARGEST_SHARE = 0.5  # of the distance between two samples: nearer to overlap, the band is too narrow to follow them
-
-
-def tamed_samples(samples: Sequence[Floats], scaling: Scaling) -> list[Sample]:
-    """One wild value would otherwise set every distance."""
-    return [merge_repeats(scaling.apply(rows))[0] for rows in tamed(samples)]
+ROUGH_TOLERANCE = 3e-3  # a rough solve still has a true band, and errs no differently
+_MOST_STEPS = 8
+_AIM = 0.012  # above each target
+_CLOSE_ENOUGH = 0.012
+_LARGEST_TARGET = 0.95
+_LARGEST_STEP = 4.0
+_LEAST_SHARE = 0.02  # of the largest radius
+_SHORTFALL_COST = 5.0  # against an excess of the same size
 
 
-def bootstrap_radii(null: Sample, sizes: Sequence[int], norm: str, seed: int, progress: Progress) -> Radii:
-    """Radii that add up to the 95% point of W1 between two resamples of the null, of the samples' own sizes."""
-    rng = np.random.default_rng(seed)
-    draws = int(np.clip(20_000 // len(null), 6, 24))  # the distance varies less as samples grow
-    totals = {}
-    for size in dict.fromkeys(sizes[1:]):
-        surpluses = (
-            rng.multinomial(sizes[0], null.mass) / sizes[0] - rng.multinomial(size, null.mass) / size
-            for _ in range(draws)
-        )
-        distances: list[float] = []
-        for distance in imap(lambda surplus: transport_cost(null.points, surplus, norm, _PRECISION), surpluses):
-            distances.append(distance)
-            progress("Resampling for the radius", len(distances) / draws)
-        totals[size] = float(np.mean(distances) + _Z_ONE_SIDED * np.std(distances, ddof=1))
-    return _shared_out(totals, sizes)
+class RadiusSearch:
+    """A bound depends on the radii twice: through the budget, and through the band that they give.
+
+    Each step solves for the band, and then reads off the budget at which each bound would meet its target.
+    """
+
+    def __init__(self, geometry: Geometry, from_guard: Floats) -> None:
+        self._geometry = geometry
+        self._from_guard = from_guard
+        self._solvers = [new_solver(problem) for problem in geometry.problems((1.0,) * len(geometry.centres))]
+
+    def first_guess(self, targets: Sequence[float]) -> Radii:
+        """As if that share of each sample went half way to the nearest point of another."""
+        centres = self._geometry.centres
+        distances = []
+        for own in centres:
+            others = np.vstack([other.points for other in centres if other is not own])
+            some = own.points[evenly_spaced(len(own), 100)]
+            distances.append(np.median(nearest(some, others, self._geometry.options.norm)[0]))
+        spread = np.mean([own.points.std(axis=0).mean() for own in centres])
+        return tuple((np.multiply(targets, np.maximum(distances, spread / 4 or 1.0)) / 2).tolist())
+
+    def cover(self, targets: Sequence[float], start: Radii) -> Radii:
+        aims = np.minimum(np.add(targets, _AIM), _LARGEST_TARGET)
+        masses = [centre.mass for centre in self._geometry.centres]
+        radii = np.array(start)
+        best, least_miss = radii, np.inf
+        for _ in range(_MOST_STEPS):
+            found = self._clearances(tuple(radii.tolist()))
+            if found is None:
+                radii = radii / 2
+                best = best if least_miss < np.inf else radii
+                continue
+            excess = np.array(list(map(worst_error, found, masses, radii))) - aims
+            miss = float(np.sum(np.maximum(excess, -_SHORTFALL_COST * (excess + _AIM))))
+            if miss < least_miss:
+                best, least_miss = radii, miss
+            if np.abs(excess).max() <= _CLOSE_ENOUGH:
+                best = radii
+                break
+            radii = _towards(radii, np.array(list(map(covering_radius, found, masses, aims))))
+        return tuple(best.tolist())
+
+    def _clearances(self, radii: Radii) -> list[Floats] | None:
+        """None if some pair's balls overlap."""
+        problems = self._geometry.problems(radii)
+
+        def solve(pair: int) -> Solution:
+            return self._solvers[pair].solve(problems[pair], ROUGH_TOLERANCE * min(problems[pair].weights))
+
+        solutions = [solve(0)] if len(problems) == 1 else imap(solve, range(len(problems)))
+        solved = [(problem, solution.certificate) for problem, solution in zip(problems, solutions, strict=True)]
+        if any(certificate.risk > 0.98 * problem.constant_risk for problem, certificate in solved):
+            return None
+        return clearances(solved, len(radii), self._from_guard)
 
 
-def _shared_out(totals: dict[int, float], sizes: Sequence[int]) -> Radii:
-    """Each sample's share goes as 1/√rows, so the smaller takes more."""
-    faults = [totals[size] / (1 + (size / sizes[0]) ** 0.5) for size in sizes[1:]]
-    return min(totals[size] - radius for size, radius in zip(sizes[1:], faults, strict=True)), *faults
-
-
-def pair_distances(samples: Sequence[Sample], norm: str, precision: float = _PRECISION) -> list[float]:
-    return [wasserstein(samples[k], samples[m], norm, precision) for k, m in pairs_of(len(samples))]
-
-
-def ladder(top: Radii, distances: Sequence[float]) -> list[Radii]:
-    """`top` and its halvings, from the first that separates every pair well."""
-    if min(top) <= 0:  # the null has no spread
-        top = (min(distances) / 4 or 1.0,) * len(top)
-    excess = max(
-        (top[k] + top[m]) / (_LARGEST_SHARE * distance) if distance else 1.0
-        for (k, m), distance in zip(pairs_of(len(top)), distances, strict=True)
-    )
-    first = max(0, int(np.ceil(np.log2(excess))))
-    return [tuple(radius / 2**rung for radius in top) for rung in range(first, first + RUNGS)]
+def _towards(radii: Floats, wanted: Floats) -> Floats:
+    """The shares follow at once. The total goes half way, since the band moves with it."""
+    wanted = np.maximum(wanted, _LEAST_SHARE * radii.max())
+    growth = np.clip(wanted.sum() / radii.sum(), _LARGEST_STEP**-2, _LARGEST_STEP**2) ** 0.6
+    return np.asarray(wanted / wanted.sum() * radii.sum() * growth)

@@ -1,74 +1,125 @@
 """Why an alarm was raised: the columns that pushed its score most, and the nearest row of each sample."""
 
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 
 from wrtest_cli.arrays import Floats, Ints
-from wrtest_cli.features.scaling import LARGEST, fit_scaling
-from wrtest_cli.lfd.nearest import nearest
+from wrtest_cli.model.blame import by_column, fault_pushes, nearest_points
 from wrtest_cli.model.model import Model
-from wrtest_cli.monitors.verdicts import Verdicts
+from wrtest_cli.monitors.witnesses import Cases
+from wrtest_cli.tables.schema import NUMBER
 
-TOP_COLUMNS = 3
+_TOP_COLUMNS = 3
 _LEAST_SHARE = 0.1  # of the first column's push
+_USUAL_RANGE = (0.025, 0.975)
 
 
 @dataclass(frozen=True)
 class Reasons:
     """One row for each alarm."""
 
-    columns: Ints  # the strongest first, then −1
-    nearest: Ints  # a sample point of each hypothesis
+    features: Ints  # of its top columns, the strongest first, each by its strongest feature; then −1
+    values: Floats  # of those columns, in its most telling row
+    raised: Floats  # whether those features were above their usual values: 1 or −1
+    nearest: Ints  # a point of each hypothesis's ball; no columns where nearness means nothing
 
 
 class Explainer:
     def __init__(self, model: Model) -> None:
         self._model = model
-        samples = [hypothesis.rows for hypothesis in model.hypotheses]
-        self._standard = fit_scaling(samples, "standard")
-        self._usual = np.array([np.median(rows, axis=0) for rows in samples])
+        self._catalogue = model.features.catalogue
+        self._usual_text = cache(self._usually)
 
-    def explain(self, verdicts: Verdicts) -> Reasons:
-        witnesses, detector, lags = verdicts.witnesses, self._model.detector, self._model.schema.lags
-        if not len(witnesses.counts):
-            return Reasons(np.zeros((0, 1), np.int64), np.zeros((0, len(detector.samples)), np.int64))
-        rows, ends = np.ascontiguousarray(witnesses.rows), np.cumsum(witnesses.counts)
-        scaled = detector.scaling.apply(rows)
-        points = np.column_stack([nearest(scaled, sample.points, detector.norm)[1] for sample in detector.samples])
-        faults = np.repeat(np.maximum(verdicts.decision[verdicts.alarm], 1), witnesses.counts)
-        pushes = np.empty(rows.shape)
-        for fault in np.unique(faults):
-            pushes[faults == fault] = self._pushes(rows[faults == fault], points[faults == fault], int(fault))
-        pushes[witnesses.novel] = self._strangeness(rows[witnesses.novel], points[witnesses.novel, 0])
-        by_column = np.add.reduceat(pushes, ends - witnesses.counts).reshape(len(ends), lags, -1).sum(axis=1)
-        top = np.argsort(-by_column, axis=1, kind="stable")[:, :TOP_COLUMNS]
-        strength = np.take_along_axis(by_column, top, axis=1)
-        top[:, 1:][strength[:, 1:] <= _LEAST_SHARE * np.abs(strength[:, :1])] = -1
-        return Reasons(top, points[ends - 1])
-
-    def _pushes(self, rows: Floats, points: Ints, fault: int) -> Floats:
-        """How far each column moves the score towards the fault, on the way from the usual null row to this one."""
-        guide = self._model.detector.tests[fault - 1].guide
-        if guide:
-            here, usual = guide.squash.apply(rows), guide.squash.apply(self._usual[0])
-            return -guide.slopes((here + usual) / 2) * (here - usual)
-        # The midpoint follows the nearest rows. Those are noisy in many columns, so the usual rows steady it.
-        usual = self._standard.apply(self._usual)
-        towards_fault = (
-            self._point(fault, points[:, fault]) - self._point(0, points[:, 0]) + 3 * (usual[fault] - usual[0])
+    def explain(self, cases: Cases, decisions: Ints) -> Reasons:
+        model, witnesses = self._model, cases.witnesses
+        ends = np.cumsum(cases.counts)
+        pushes = np.add.reduceat(self._pushes(cases, np.repeat(decisions, cases.counts)), ends - cases.counts)
+        strengths = by_column(model, pushes)
+        columns = np.argsort(-strengths, axis=1, kind="stable")[:, :_TOP_COLUMNS]
+        strengths = np.take_along_axis(strengths, columns, axis=1)
+        features = np.column_stack(
+            [np.where(self._catalogue.columns == own[:, None], pushes, -np.inf).argmax(axis=1) for own in columns.T]
         )
-        return np.asarray(towards_fault * (self._standard.apply(rows) - usual[0]))
+        values = np.take_along_axis(witnesses.values[ends - 1], columns, axis=1)
+        telling = model.detector.filler.fill(witnesses.clues[ends - 1])
+        raised = np.sign(np.take_along_axis(telling - model.usual_features[0], features, axis=1))
+        features[:, 1:][strengths[:, 1:] <= _LEAST_SHARE * np.abs(strengths[:, :1])] = -1
+        if model.detector.guard.memory:  # the clues are no features, but the values make some
+            telling = model.detector.filler.fill(model.features.describe(witnesses.values[ends - 1])[0])
+        points = [nearest_points(model, telling, hypothesis) for hypothesis in range(len(model.hypotheses))]
+        return Reasons(features, values, raised, np.column_stack(points))
 
-    def _strangeness(self, rows: Floats, null_points: Ints) -> Floats:
-        """For a novel row: how far each column is from the nearest null row's. A constant that changed comes first."""
-        novelty, offsets = (
-            self._model.detector.novelty,
-            np.abs(self._standard.apply(rows) - self._point(0, null_points)),
+    def _pushes(self, cases: Cases, decisions: Ints) -> Floats:
+        model, clues = self._model, cases.witnesses.clues
+        guard = model.detector.guard
+        pushes = np.empty(clues.shape)
+        for decision in np.unique(decisions).tolist():
+            own = decisions == decision
+            if decision <= model.faults:
+                pushes[own] = fault_pushes(model, model.detector.filler.fill(clues[own]), decision)
+            else:
+                pushes[own] = clues[own] if guard.memory else np.minimum(guard.blame(clues[own]), 1e100)
+        pushes[np.isnan(clues)] = 0  # a gap is no reason
+        columns, surprising = model.schema.surprises(cases.witnesses.values)
+        rows, slots = np.nonzero(surprising & (decisions > model.faults)[:, None])
+        own_features = np.searchsorted(model.features.encoding.catalogue.columns, columns[slots])
+        pushes[rows, own_features] = 1 + 2 * np.abs(pushes[rows]).sum(axis=1)  # something new comes first
+        return pushes
+
+    def top_columns(self, reasons: Reasons) -> list[str]:
+        """For each alarm, as `vibration, fast oscillation; flow`."""
+        return [
+            "; ".join([self._names[feature] for feature in top if feature >= 0]) for top in reasons.features.tolist()
+        ]
+
+    def nearest_rows(self, reasons: Reasons) -> list[list[str]]:
+        """For each hypothesis and alarm, as file:row."""
+        found = []
+        for hypothesis, points in enumerate(reasons.nearest.T):
+            distinct, which = np.unique(points, return_inverse=True)
+            places = np.array([self._model.place(hypothesis, point) for point in distinct.tolist()], object)
+            found.append(places[which].tolist())
+        return found
+
+    def sentences(self, reasons: Reasons) -> list[str]:
+        """For each alarm, as `flow 28.0 (usually 31.1 to 32.9), vibration, spread (high)`."""
+        alarms = zip(reasons.features.tolist(), reasons.values.tolist(), reasons.raised.tolist(), strict=True)
+        return [
+            ", ".join(self._phrase(*reason) for reason in zip(*alarm, strict=True) if reason[0] >= 0)
+            for alarm in alarms
+        ]
+
+    @cached_property
+    def _names(self) -> list[str]:
+        names = self._model.schema.names
+        return [
+            f"{names[column]}, {aspect}" if aspect else names[column]
+            for column, aspect in zip(self._catalogue.columns.tolist(), self._catalogue.aspects, strict=True)
+        ]
+
+    def _phrase(self, feature: int, value: float, raised: float) -> str:
+        if self._catalogue.aspects[feature]:
+            return f"{self._names[feature]} ({'high' if raised > 0 else 'low'})"
+        number = int(self._catalogue.columns[feature])
+        column = self._model.schema.columns[number]
+        return f"{column.name} {column.spelled(value) or 'missing'} (usually {self._usual_text(number)})"
+
+    def _usually(self, number: int) -> str:
+        column = self._model.schema.columns[number]
+        values = self._model.hypotheses[0].values[:, number]
+        values = values[~np.isnan(values)]
+        if not len(values):
+            return "missing"
+        if column.kind != NUMBER:
+            return column.spelled(float(np.bincount(values.astype(int)).argmax()))
+        low, high = np.quantile(values, _USUAL_RANGE).tolist()
+        if low == high:
+            return f"{low:g}"
+        decimals = max(1 - int(np.floor(np.log10(high - low))), 0)
+        return (
+            f"{low:.{decimals}f} to {high:.{decimals}f}"
+            if decimals < 10 and abs(high) < 1e12
+            else f"{low:.3g} to {high:.3g}"
         )
-        changed = rows[:, novelty.constant_columns] != novelty.constant_values
-        offsets[:, novelty.constant_columns] = changed * (1 + 2 * offsets.max(axis=1, keepdims=True, initial=0))
-        return np.minimum(offsets, LARGEST)
-
-    def _point(self, hypothesis: int, points: Ints) -> Floats:
-        return self._standard.apply(self._model.hypotheses[hypothesis].rows[self._model.point_rows[hypothesis][points]])

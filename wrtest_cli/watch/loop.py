@@ -1,110 +1,140 @@
-"""One `detect` run: the stream goes through a monitor, and its verdicts to every output."""
+"""The monitoring loop: a stream goes through a monitor, and comes out as verdicts and events."""
 
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from heapq import merge
+from itertools import repeat
 
-from wrtest_cli.cli.options import Common
-from wrtest_cli.io.csv.options import ReadOptions
-from wrtest_cli.io.csv.source import is_pipe
-from wrtest_cli.io.store.state_file import State
-from wrtest_cli.io.write.atomic import is_stdout, whole_file, write_whole
-from wrtest_cli.io.write.scores import scores_header, scores_lines
+import numpy as np
+
 from wrtest_cli.model.model import Model
 from wrtest_cli.model.rule import Rule
 from wrtest_cli.monitors.batches import BatchMonitor
-from wrtest_cli.monitors.cusum import CusumMonitor, CusumState
+from wrtest_cli.monitors.cusum import CusumMonitor
+from wrtest_cli.monitors.events import ALARM, CLEARED, Event, warning
 from wrtest_cli.monitors.rows import RowMonitor
-from wrtest_cli.monitors.verdicts import Monitor, Verdicts
-from wrtest_cli.parallel import imap
-from wrtest_cli.report.alarms import BadRowNotice, Summary, alarm_lines
-from wrtest_cli.report.plain import print_json
+from wrtest_cli.monitors.state import WatchState
+from wrtest_cli.monitors.verdicts import Changes, CusumVerdicts, Monitor, Place, Verdicts
+from wrtest_cli.monitors.witnesses import Cases, WitnessPicker
+from wrtest_cli.tables.table import Table
+from wrtest_cli.text import counted
 from wrtest_cli.watch.explain import Explainer, Reasons
-from wrtest_cli.watch.stream import Stream
-from wrtest_cli.watch.trace import Trace
+from wrtest_cli.watch.stream import Rows, Stream, StreamOptions
+from wrtest_cli.watch.tally import Tally
 
 
 @dataclass(frozen=True)
-class Outputs:
-    csv: str | None
-    plot: str | None
-    keep: Sequence[str]
-    explain: bool
-    common: Common
+class Step:
+    """What became of some rows. Rows may wait for their batch, and a batch may end with no new row."""
+
+    rows: Rows | None = None
+    verdicts: Verdicts | None = None
+    warnings: list[Event] = field(default_factory=list)
+    cases: Cases | None = None
+    reasons: Reasons | None = None
 
 
-def watch(
-    model: Model, rule: Rule, files: Sequence[str], reading: ReadOptions, outputs: Outputs, state: State | None
-) -> tuple[int, State | None]:
-    """Write every output. Returns the number of new alarms, and the state for the next run."""
-    live = any(map(is_pipe, files))
-    announces = outputs.common.quiet and not is_stdout(outputs.csv)  # so a bad row must not hide an earlier alarm
-    stream = Stream(model, outputs.keep, reading, state, joins_files=rule.mode == "cusum", up_to_error=announces)
-    monitor, summary = _monitor(model, rule, state), Summary(model, rule, outputs.keep)
-    bad_rows = BadRowNotice()
-    trace, explainer = Trace(model) if outputs.plot else None, Explainer(model) if outputs.explain else None
-
-    def judged() -> Iterator[Verdicts]:
-        for stretch in stream.stretches(files):
-            if stretch.first_row == 1:
-                yield from traced(monitor.finish())
-            summary.add_rows(stretch)
-            if live:  # the end may never come
-                bad_rows.tell(stream.bad_rows, stream.first_bad_row, growth=10)
-            if trace:
-                trace.add_rows(stretch)
-            yield from traced(monitor.update(stretch))
-        yield from traced(monitor.finish())
-
-    def traced(found: Verdicts | None) -> list[Verdicts]:
-        if trace and found:
-            trace.add_verdicts(found)
-        return [found] if found else []
-
-    def described(verdicts: Verdicts) -> tuple[Verdicts, Reasons | None, bytes]:
-        reasons = explainer.explain(verdicts) if explainer else None
-        return verdicts, reasons, scores_lines(model, verdicts, reasons) if outputs.csv else b""
-
-    header = scores_header(model, rule.mode, outputs.keep, outputs.explain)  # held back, in case the input is refused
-    with outputs.common.progress(), whole_file(outputs.csv) if outputs.csv else nullcontext() as file:
-        for verdicts, reasons, lines in (map if live else imap)(described, judged()):
-            if file:
-                file.writelines([header, lines])
-                file.flush()
-                header = b""
-            _announce(model, verdicts, reasons, outputs)
-            summary.add_verdicts(verdicts, reasons)
-        if file:
-            file.write(header)
-    if trace and outputs.plot:
-        from wrtest_cli.report.plots import stream_plot
-
-        write_whole(outputs.plot, stream_plot(model, rule, trace, outputs.plot))
-    summary.in_alarm = monitor.in_alarm
-    summary.lost_logs, summary.waiting_logs = stream.logs.lost, stream.logs.waiting
-    bad_rows.tell(stream.bad_rows, stream.first_bad_row)
-    _conclude(summary, outputs)
-    if state and isinstance(monitor, CusumMonitor):
-        state = replace(state, cusum=monitor.state)
-    return summary.alarms, state and stream.advanced(state)
-
-
-def _monitor(model: Model, rule: Rule, state: State | None) -> Monitor:
+def new_monitor(model: Model, rule: Rule, state: WatchState) -> Monitor:
     if rule.mode == "cusum":
-        return CusumMonitor(rule, state.cusum if state else CusumState())
-    return BatchMonitor(rule, len(model.hypotheses)) if rule.mode == "batch" else RowMonitor(rule)
+        return CusumMonitor(rule, model.pair_drifts, state.cusum)
+    return BatchMonitor(rule, model.faults, state.batch) if rule.mode == "batch" else RowMonitor(rule)
 
 
-def _announce(model: Model, verdicts: Verdicts, reasons: Reasons | None, outputs: Outputs) -> None:
-    if outputs.common.quiet and not outputs.common.json and verdicts.alarm.any():
-        lines = "\n".join(alarm_lines(model, verdicts, outputs.keep, reasons))
-        print(lines, file=sys.stderr if is_stdout(outputs.csv) else sys.stdout, flush=True)
+class Watch:
+    def __init__(
+        self, model: Model, rule: Rule, options: StreamOptions, state: WatchState | None = None, explained: float = 0
+    ) -> None:
+        """With a `state`, later runs will go on from this one. Reasons are found for the first `explained` alarms."""
+        rule.check_for(len(model.hypotheses))
+        self.model = model
+        self.rule = rule
+        self.tally = Tally(dict.fromkeys(model.decisions, 0))
+        self.explainer = Explainer(model)
+        self._goes_on = state is not None
+        self._explained = explained
+        state = state or WatchState.fresh(model)
+        options = replace(options, joins_files=self._goes_on or rule.mode == "cusum")
+        self.stream = Stream(model, options, state.past, state.health, state.position)
+        self.monitor = new_monitor(model, rule, state)
+        self._picker = WitnessPicker(lowest=rule.mode == "batch", kept=state.witnesses)
 
+    @property
+    def state(self) -> WatchState:
+        stream, monitor = self.stream, self.monitor
+        witnesses = self._picker.kept if self._explained else WatchState.fresh(self.model).witnesses
+        state = WatchState(stream.position, stream.past, stream.health.state, witnesses)
+        if isinstance(monitor, CusumMonitor):
+            return replace(state, cusum=monitor.state)
+        return replace(state, batch=monitor.waiting) if isinstance(monitor, BatchMonitor) else state
 
-def _conclude(summary: Summary, outputs: Outputs) -> None:
-    if outputs.common.json:
-        print_json(summary.json())
-    elif not outputs.common.quiet:
-        summary.print(stderr=outputs.csv is not None or is_stdout(outputs.plot))
-    sys.stdout.flush()
+    def steps(self, tables: Iterable[Table]) -> Iterator[Step]:
+        """Each still lacks its reasons, which `explained` may add on any thread."""
+        for rows in self.stream.rows(tables):
+            if rows.stretch.first_row == 1:
+                yield from self._finish()
+            verdicts = self.monitor.update(rows.stretch)
+            cases = None
+            if self.tally.alarms < self._explained:
+                cases = self._picker.update(
+                    rows.stretch, partial(rows.look_up, self.model), verdicts, self.monitor.open_since
+                )
+            self.tally.add(self.model, rows.stretch, verdicts)
+            yield Step(rows, verdicts, rows.warnings, cases)
+        if not (self._goes_on and self.rule.batch_size):
+            yield from self._finish()
+        yield Step(warnings=self.stream.untold_bad_rows() + self._blindness())
+
+    def explained(self, step: Step) -> Step:
+        if step.cases is None or step.verdicts is None:
+            return step
+        return replace(step, reasons=self.explainer.explain(step.cases, step.verdicts.alarms.decisions))
+
+    def events(self, step: Step) -> Iterator[Event]:
+        """In the order of their rows. Each is made only when it is asked for: there may be one for every row."""
+        verdicts = step.verdicts
+        if verdicts is None:
+            return iter(step.warnings)
+        alarms = self._events(ALARM, verdicts, verdicts.alarms, step.reasons)
+        cleared = self._events(CLEARED, verdicts, verdicts.cleared, None) if isinstance(verdicts, CusumVerdicts) else ()
+        if not step.warnings and not cleared:
+            return alarms
+        warnings = sorted(step.warnings, key=lambda event: event.place.position)
+        return merge(warnings, cleared, alarms, key=lambda event: event.place.position)
+
+    def _finish(self) -> Iterator[Step]:
+        if verdicts := self.monitor.finish():
+            self.tally.add(self.model, None, verdicts)
+            yield Step(verdicts=verdicts, cases=self._picker.finish(verdicts) if self._explained else None)
+
+    def _events(self, kind: str, verdicts: Verdicts, changes: Changes, reasons: Reasons | None) -> Iterator[Event]:
+        at = changes.entries
+        blank = [""] * len(at)
+        times = blank if verdicts.times is None else map(str.strip, verdicts.times[at])
+        places = map(Place, verdicts.position[at].tolist(), repeat(verdicts.file), verdicts.row[at].tolist(), times)
+        yield from map(
+            Event,
+            repeat(kind),
+            np.array(self.model.decisions, object)[changes.decisions],
+            places,
+            changes.began or repeat(None),
+            self.explainer.sentences(reasons) if reasons else blank,
+            verdicts.score[at].tolist(),
+            verdicts.novel[at].tolist(),
+            zip(*(texts[at] for texts in verdicts.kept), strict=True) if verdicts.kept else repeat(()),
+            map(", ".join, zip(*self.explainer.nearest_rows(reasons), strict=True)) if reasons else blank,
+        )
+
+    def _blindness(self) -> list[Event]:
+        """A run that could not have alarmed must not pass for a healthy one. With a state, later rows may yet come."""
+        tally, model, rule = self.tally, self.model, self.rule
+        if self._goes_on or not tally.rows:
+            return []
+        if tally.skipped_rows == tally.rows:
+            needed = max(model.features.baseline_rows, model.features.memory) + 1
+            cause = f": a file or recording needs at least {needed:,} rows in a run" * (needed > 1)
+            return [warning("no scores", f"None of the {counted(tally.rows, 'row')} could be scored{cause}.")]
+        if rule.calibrated and tally.short_batches == tally.entries:
+            message = f"No batch reached {rule.batch_size:,} rows, so none could alarm. Give more rows, or use `state`."
+            return [warning("no scores", message)]
+        return []

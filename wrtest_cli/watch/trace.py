@@ -2,12 +2,15 @@
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats
+from wrtest_cli.arrays import Floats, evenly_spaced
 from wrtest_cli.features.scaling import fit_scaling
 from wrtest_cli.model.model import Model
-from wrtest_cli.monitors.verdicts import CusumVerdicts, Stretch, Verdicts
+from wrtest_cli.monitors.verdicts import CusumVerdicts
+from wrtest_cli.stats.outliers import LARGEST, median_filled
+from wrtest_cli.watch.loop import Step
 
 _MOST_BUCKETS = 2000
+_MOST_TIMES = 200
 _COLUMNS = 3
 
 
@@ -16,7 +19,9 @@ class Envelope:
 
     def __init__(self, series: int) -> None:
         self._width = 1
-        self.position, self.low, self.high = np.zeros(0), np.zeros((0, series)), np.zeros((0, series))
+        self.position = np.zeros(0)
+        self.low = np.zeros((0, series))
+        self.high = np.zeros((0, series))
 
     def add(self, position: Floats, values: Floats) -> None:
         if not len(position):
@@ -35,26 +40,37 @@ class Envelope:
 
 
 class Trace:
-    """Positions count the rows of this run, across its files."""
+    """Positions count the rows of this run from 1, across its files."""
 
-    def __init__(self, model: Model) -> None:
-        samples = [hypothesis.rows[:, : len(model.schema.columns)] for hypothesis in model.hypotheses]
-        standard = fit_scaling(samples, "standard")
-        quantiles = np.array([np.quantile(standard.apply(rows), [0.1, 0.5, 0.9], axis=0) for rows in samples])
-        self.columns = np.argsort(-np.ptp(quantiles, axis=0).sum(axis=0), kind="stable")[:_COLUMNS]
-        self.stream, self.statistic, self.alarms = Envelope(len(self.columns)), Envelope(1), Envelope(1)
-        self._rows = self._before_file = 0
+    def __init__(self, model: Model, first_position: int = 0) -> None:
+        self._origin = first_position - 1
+        self.columns = _telling_columns(model)
+        self.stream = Envelope(len(self.columns))
+        self.statistic = Envelope(1)
+        self.alarms = Envelope(1)
+        self.times: dict[int, str] = {}  # of some positions, spread over the run
+        self._time_step = 1
 
-    def add_rows(self, stretch: Stretch) -> None:
-        self.stream.add(
-            self._rows + 1 + np.arange(len(stretch.rows), dtype=np.float64),
-            np.clip(stretch.rows[:, self.columns], -1e100, 1e100),
-        )
-        self._rows += len(stretch.rows)
-        self._before_file = self._rows - int(stretch.row_numbers[-1])
+    def add(self, step: Step) -> None:
+        if step.rows:
+            stretch = step.rows.stretch
+            positions = stretch.position - self._origin + np.arange(len(stretch))
+            self.stream.add(positions.astype(float), np.clip(step.rows.values[:, self.columns], -LARGEST, LARGEST))
+            if stretch.times is not None:
+                while positions[-1] > self._time_step * _MOST_TIMES:
+                    self._time_step *= 2
+                chosen = (positions - 1) % self._time_step == 0
+                self.times |= dict(zip(positions[chosen].tolist(), stretch.times[chosen], strict=True))
+        if verdicts := step.verdicts:
+            values = (verdicts.statistic if isinstance(verdicts, CusumVerdicts) else verdicts.score)[:, None]
+            ends = (verdicts.position - self._origin).astype(float)
+            self.statistic.add(ends, values)
+            self.alarms.add(ends[verdicts.alarm], values[verdicts.alarm])
 
-    def add_verdicts(self, verdicts: Verdicts) -> None:
-        values = (verdicts.statistic if isinstance(verdicts, CusumVerdicts) else verdicts.score)[:, None]
-        position = (self._before_file + verdicts.row).astype(float)
-        self.statistic.add(position, values)
-        self.alarms.add(position[verdicts.alarm], values[verdicts.alarm])
+
+def _telling_columns(model: Model) -> list[int]:
+    """Those in which the samples differ most."""
+    samples = [median_filled(own.values[evenly_spaced(len(own.values), 2000)]) for own in model.hypotheses]
+    standard = fit_scaling(samples)
+    quantiles = np.array([np.quantile(standard.apply(rows), [0.1, 0.5, 0.9], axis=0) for rows in samples])
+    return list(np.argsort(-np.ptp(quantiles, axis=0).sum(axis=0), kind="stable")[:_COLUMNS].tolist())

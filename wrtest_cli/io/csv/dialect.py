@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from itertools import islice, zip_longest
 
-from wrtest_cli.tables.cells import BLANKS, filled, is_number, split_rows
+from wrtest_cli.io.csv.rows import BLANKS, filled, split_rows
+from wrtest_cli.tables.cells import is_number
 
 _DELIMITERS = "\t;|," + BLANKS
 _LINES = 60
@@ -40,7 +41,8 @@ def _merit(sample: str, delimiter: str) -> tuple[int, bool, float, bool]:
     rows = [filled(cells)[:_CELLS] for _, cells in split_rows(without_terminators(sample, delimiter), delimiter)]
     counts = Counter((sum(map(is_number, cells)), len(cells)) for cells in rows if cells)
     numbers, width = max(counts, key=lambda count: (count[0] > 0, counts[count], count), default=(0, 1))
-    if delimiter == BLANKS and any(re.search("[,;]", cell) and not is_number(cell) for cell in rows[-1] if rows):
+    last_row = rows[-1] if rows else []
+    if delimiter == BLANKS and any(re.search("[,;]", cell) and not is_number(cell) for cell in last_row):
         numbers = -1
     # Tabs, semicolons and bars are seldom there by chance; commas and spaces occur inside numbers and text.
     return numbers, width > 1 and delimiter in "\t;|", numbers / width, delimiter == ","

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wrtest_cli.errors import InputError
-from wrtest_cli.limits import MOST_ARTIFACT_BYTES
+from wrtest_cli.limits import MOST_MODEL_BYTES
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -24,7 +24,7 @@ def checksum(arrays: Arrays) -> str:
     digest = hashlib.sha256()
     for name in sorted(set(arrays) - {"checksum"}):
         digest.update(f"{name} {arrays[name].dtype.str} {arrays[name].shape}".encode())
-        digest.update(arrays[name].tobytes())
+        digest.update(np.ascontiguousarray(arrays[name]).data if arrays[name].size else b"")
     return digest.hexdigest()
 
 
@@ -39,9 +39,9 @@ def unpack(name: str, newest_version: int) -> Arrays:
     def refuse(cause: str) -> InputError:
         return InputError(f"{name} {cause}. Give a model written by `wrtest fit`, or fit it again.")
 
+    if Path(name).is_file() and not Path(name).stat().st_size:
+        raise refuse("is empty, so it is not a wrtest model")
     try:
-        if Path(name).is_file() and not Path(name).stat().st_size:
-            raise refuse("is empty, so it is not a wrtest model")
         arrays = _read_arrays(Path(name))
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise refuse(f"cannot be read: {error.strerror}") from None
@@ -56,7 +56,8 @@ def unpack(name: str, newest_version: int) -> Arrays:
             "Upgrade wrtest, or fit the model again."
         )
     for key, array in arrays.items():
-        if array.dtype.kind == "f" and not np.isfinite(array).all():
+        may_have_gaps = key.endswith(".rows")
+        if array.dtype.kind == "f" and (np.isinf(array) if may_have_gaps else ~np.isfinite(array)).any():
             raise refuse(f"is damaged: its array '{key}' holds non-finite values")
     if str(arrays.get("checksum")) != checksum(arrays):
         raise refuse("is damaged: its arrays are inconsistent with its checksum")
@@ -68,7 +69,7 @@ def _read_arrays(path: Path) -> Arrays:
     arrays = {}
     with zipfile.ZipFile(path) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > min(
-            _MOST_EXPANSION * path.stat().st_size, MOST_ARTIFACT_BYTES
+            _MOST_EXPANSION * path.stat().st_size, MOST_MODEL_BYTES
         ):
             raise ValueError("implausible size")
         for entry in archive.infolist():

@@ -1,39 +1,65 @@
 """Write a file whole or not at all."""
 
 import os
+import re
+import secrets
 import stat
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from wrtest_cli.errors import InputError, OutputError
+from wrtest_cli.io.write.kinds import Kind
 
-_STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
-
-
-def is_stdout(path: str | None) -> bool:
-    return path in _STANDARD_OUTPUT
+_STANDARD_NAMES = {"-": 1, "/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
+_DESCRIPTOR = re.compile(r"/(?:dev|proc/self|proc/\d+)/fd/(\d+)")
 
 
-def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
-    """Refuse, before any work is done, an output that would destroy an input or another output, or has no folder."""
-    taken = [Path("/dev/stdin" if path == "-" else path) for path in inputs if path]
-    paths = [path for path in outputs if path is not None]
-    if sum(map(is_stdout, paths)) > 1:
+def _descriptor(name: str) -> int | None:
+    """Such a name means an open file, whose content so far must stay."""
+    for _ in range(8):  # a link may lead to one
+        match = _DESCRIPTOR.fullmatch(name)
+        if match or name in _STANDARD_NAMES:
+            return int(match[1]) if match else _STANDARD_NAMES[name]
+        if not Path(name).is_symlink():
+            break
+        name = os.path.normpath(Path(name).absolute().parent / Path(name).readlink())
+    return None
+
+
+def is_stdout(name: str | None) -> bool:
+    return name is not None and _descriptor(name) == 1
+
+
+def is_stream(name: str) -> bool:
+    """An open file, a device or a pipe is written to as the output comes, and never replaced."""
+    return _descriptor(name) is not None or (Path(name).exists() and not Path(name).is_file())
+
+
+def check_outputs(outputs: Iterable[tuple[str | None, Kind]], inputs: Iterable[str], prints_json: bool = False) -> None:
+    """Refuse, before any work is done, an output that has no folder or would destroy something."""
+    taken = [Path("/dev/stdin" if name == "-" else name) for name in inputs]
+    given = [(name, kind) for name, kind in outputs if name is not None]
+    if sum(is_stdout(name) for name, _ in given) + prints_json > 1:
         raise InputError("Two outputs go to stdout. Send one of them to a file.")
-    for name in paths:
+    for name, kind in given:
         path = Path(name)
         if path.is_dir() or name.endswith("/"):
             raise OutputError(f"Cannot write {name or 'an empty path'}: it is a folder. Name a file.")
-        if is_stdout(name) or _is_special(path):
+        if is_stream(name):
             continue
         if not path.resolve().parent.is_dir():
             raise OutputError(f"Cannot write {name}: its folder does not exist. Create it, or choose another path.")
         if any(_same_file(path, other) for other in taken):
             raise InputError(f"{name} is also an input or another output of this command. Choose another output path.")
+        with writing(name):
+            if path.exists() and not kind.fits(path):
+                raise InputError(
+                    f"{name} exists and is not {kind.name}, so it is left alone. "
+                    f"Choose another path, such as {kind.example}, or delete the file first."
+                )
         taken.append(path)
 
 
@@ -41,53 +67,67 @@ def _same_file(first: Path, second: Path) -> bool:
     return first.samefile(second) if first.exists() and second.exists() else first.resolve() == second.resolve()
 
 
-def _is_special(path: Path) -> bool:
-    """A device or a pipe is written to, never replaced."""
-    return path.exists() and not path.is_file()
+@contextmanager
+def writing(name: str) -> Iterator[None]:
+    """A failure names the file and its own cause."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise OutputError(f"Cannot write {name}: {error.strerror or error}.") from None
 
 
 @contextmanager
 def whole_file(name: str) -> Iterator[IO[bytes]]:
-    try:
-        if is_stdout(name):
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
-        elif _is_special(Path(name)):
-            with Path(name).open("wb") as device:
-                yield device
+    with writing(name):
+        descriptor = _descriptor(name)
+        if descriptor in (1, 2):
+            stream = sys.stdout if descriptor == 1 else sys.stderr
+            stream.flush()
+            yield stream.buffer
+            stream.buffer.flush()
+        elif is_stream(name):
+            with Path(name).open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb") as file:
+                yield file
         else:
             yield from _replacing(Path(name).resolve())
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise OutputError(
-            f"Cannot write {name}: {error.strerror or error}. Check the free space and the folder's permissions."
-        ) from None
-
-
-def _replacing(target: Path) -> Iterator[IO[bytes]]:
-    descriptor, temporary = tempfile.mkstemp(".tmp", f".{target.name[:50]}.", target.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            Path(temporary).chmod(_permissions(target))
-            yield file
-            file.flush()
-            os.fsync(descriptor)
-        Path(temporary).replace(target)
-    finally:
-        with suppress(FileNotFoundError):
-            Path(temporary).unlink()
-
-
-def _permissions(target: Path) -> int:
-    """Those of the file being replaced, or of any new file."""
-    if target.exists():
-        return stat.S_IMODE(target.stat().st_mode)
-    mask = os.umask(0o077)
-    os.umask(mask)
-    return 0o666 & ~mask
 
 
 def write_whole(name: str, content: bytes) -> None:
     with whole_file(name) as file:
         file.write(content)
+
+
+def _replacing(target: Path) -> Iterator[IO[bytes]]:
+    temporary = target.with_name(f".{target.name[:50]}.{secrets.token_hex(6)}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            if target.exists():
+                _copy_owner_and_mode(target.stat(), temporary)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(target)
+        sync_folder(target.parent)
+    finally:
+        with suppress(FileNotFoundError):
+            temporary.unlink()
+
+
+def _copy_owner_and_mode(old: os.stat_result, new: Path) -> None:
+    """Only root may give a file away, but anyone may keep a group that they belong to."""
+    for owner in ((-1, old.st_gid), (old.st_uid, -1)) if hasattr(os, "chown") else ():
+        with suppress(OSError):
+            os.chown(new, *owner)
+    new.chmod(stat.S_IMODE(old.st_mode))
+
+
+def sync_folder(folder: Path) -> None:
+    """So that a new name outlasts a power cut. Not every system can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -19,7 +19,7 @@ Column = NDArray[np.uint8]
 _FOUR_DIGITS = (
     (np.arange(10_000)[:, None] // [1000, 100, 10, 1] % 10 + ord("0")).astype(np.uint8).view(np.uint32).ravel()
 )
-_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?!([\d.,]*\d([eE][+-]?\d+)?)?\s*$))")
+_FORMULA = re.compile(r"\s*(?:[=@＝＠＋－]|[+-](?!([\d.,]*\d([eE][+-]?\d+)?)?\s*$))")
 _NEEDS_CARE = re.compile(r"[^\w .:/+\-\n]|^\s*[+-]|^ | $", re.MULTILINE)
 
 

@@ -1,0 +1,1 @@
+"""What callers use: the command line, the estimator and the benchmarks all go through here."""

@@ -1,0 +1,43 @@
+"""Long streams made of blocks of a few null scores."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from wrtest_cli.arrays import Floats
+from wrtest_cli.parallel import imap
+
+_RESAMPLES = 40
+_BLOCK_MEMORIES = 6
+_OPTIMISM = 6.0  # standard deviations, over the number of independent stretches: few of them understate the spread
+_MOST_STRETCHES = 2000
+
+
+class Resampler:
+    """n quiet rows do not show that a bad one is rarer than 1 in n, so one short burst of bad scores joins them."""
+
+    def __init__(self, scores: Floats, memory: float, bad_scores: Floats, seed: int) -> None:
+        """`scores` is row × statistic, and `bad_scores` has one for each statistic."""
+        rows = len(scores)
+        self.block = 1 if memory == 1 else max(1, min(math.ceil(_BLOCK_MEMORIES * memory), rows // 4))
+        self.optimism = _OPTIMISM * scores.std(axis=0) * (memory - 1) / rows
+        burst = np.tile(bad_scores, (math.ceil(memory**0.6), 1))
+        self.scores = np.ascontiguousarray(np.vstack([scores, burst]).T)  # statistic × row
+        self._seed = seed
+
+    def measure(self, rows: int, figures: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
+        """The figures of a stream from the rows as they are, and of streams from rows as they might have been."""
+        found = list(imap(lambda number: figures(self._stream(rows, number)), range(_RESAMPLES + 1)))
+        return found[0], np.array(found[1:])
+
+    def _stream(self, rows: int, number: int) -> Floats:
+        """Statistic × row. Each stretch of the scores gets a random weight, except in stream 0."""
+        rng = np.random.default_rng([self._seed, number])
+        size = self.scores.shape[1]
+        stretches = size // max(self.block, size // _MOST_STRETCHES)
+        weights = rng.exponential(size=stretches) if number else np.ones(stretches)
+        blocks = -(-rows // self.block)
+        chosen = rng.permutation(np.repeat(np.arange(stretches), rng.multinomial(blocks, weights / weights.sum())))
+        starts = ((chosen + rng.random(blocks)) * (size / stretches)).astype(np.int64)
+        return self.scores.take(np.ravel(starts[:, None] + np.arange(self.block))[:rows], axis=1, mode="wrap")

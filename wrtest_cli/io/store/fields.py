@@ -1,0 +1,113 @@
+"""The stored name of every field. These are the format: a field that is renamed in the code keeps its name here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from wrtest_cli.features.gaps import Filler
+from wrtest_cli.features.lags import Lags
+from wrtest_cli.features.scaling import Scaling
+from wrtest_cli.features.span import Span
+from wrtest_cli.guard.distance import DistanceGuard
+from wrtest_cli.guard.profile import Profile
+from wrtest_cli.guard.rows import RowGuard, Signature
+from wrtest_cli.guard.signal import Dynamics, SignalGuard
+from wrtest_cli.guides.blend import Blend, Part, Squash
+from wrtest_cli.guides.landmarks import LandmarkGuide
+from wrtest_cli.guides.trees import TreeGuide
+from wrtest_cli.io.store.npz import Arrays
+from wrtest_cli.model.model import Ball, Hypothesis, Provenance, Settings
+from wrtest_cli.model.rule import Rule
+from wrtest_cli.model.scores import Scores
+from wrtest_cli.tables.schema import Clock, Column
+
+Thing = TypeVar("Thing")
+
+
+@dataclass(frozen=True)
+class Record(Generic[Thing]):
+    """How one class is stored: as arrays whose names share a prefix, or as one JSON object."""
+
+    build: type[Thing]
+    fields: Mapping[str, str]  # stored name → attribute
+
+    def to_json(self, thing: Thing) -> dict[str, Any]:
+        return {name: getattr(thing, attribute) for name, attribute in self.fields.items()}
+
+    def from_json(self, stored: Mapping[str, Any], **others: Any) -> Thing:
+        return self.build(**{attribute: stored[name] for name, attribute in self.fields.items()} | others)
+
+
+def record(build: type[Thing], same: str, **renamed: str) -> Record[Thing]:
+    return Record(build, {name: name for name in same.split()} | renamed)
+
+
+COLUMN = record(Column, "name kind levels common_levels codes zero_or_one constant closed longest_repeat longest_gap")
+CLOCK = record(Clock, "column format row_seconds")
+SETTINGS = record(Settings, "loss norm scale radius_rule folds by_recording max_type1")
+PROVENANCE = record(Provenance, "recordings skipped_rows other_class_rows gaps")
+RULE = record(
+    Rule,
+    "mode threshold batch_size novel alpha arl "
+    "guard_threshold guard_reference wild_score independent_rows shared_statistic",
+)
+
+# The records that are stored as arrays, by the word that the file's `kinds` gives for each.
+_KINDS: dict[str, Record[Any]] = {
+    "lags": record(Lags, "count"),
+    "span": record(Span, "length signals centre spread"),
+    "filler": record(Filler, "anchor spread precision"),
+    "scaling": record(Scaling, "centre spread axes stretch"),
+    "hypothesis": record(
+        Hypothesis, "name label size origins recordings is_original memory held_out ball", rows="values"
+    ),
+    "ball": record(Ball, "radius features mass size covers", point_rows="rows"),
+    "scores": record(Scores, "pairs lows guard novel"),
+    "blend": record(Blend, "squash parts offset"),
+    "squash": record(Squash, "centre gain"),
+    "part": record(Part, "scope guide"),
+    "landmarks": record(LandmarkGuide, "landmarks views weights offset"),
+    "trees": record(TreeGuide, "roots features cuts children values"),
+    "row guard": record(RowGuard, "scope profile signatures edges novel_at"),
+    "profile": record(Profile, "filler varies centres weights"),
+    "signature": record(Signature, "read write"),
+    "signal guard": record(SignalGuard, "centre gain wanders dynamics units sizes channel_gains novel_at"),
+    "dynamics": record(Dynamics, "mean joint autoregression"),
+    "distance guard": record(DistanceGuard, "scaling points norm limit"),
+}
+_KIND_OF = {own.build: kind for kind, own in _KINDS.items()}
+_LIST = "list"
+
+
+def to_arrays(parts: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+    """A record's fields become `name.field`, and a tuple's members `name.1`, `name.2`, …
+
+    Returns the arrays, and the kind of each name that stands for several.
+    """
+    arrays = {}
+    kinds = {}
+    pending = list(parts.items())
+    for name, thing in pending:
+        if isinstance(thing, tuple):
+            kinds[name] = _LIST
+            pending += [(f"{name}.{number}", member) for number, member in enumerate(thing, 1)]
+        elif type(thing) in _KIND_OF:
+            kinds[name] = _KIND_OF[type(thing)]
+            pending += [(f"{name}.{field}", member) for field, member in _KINDS[kinds[name]].to_json(thing).items()]
+        else:
+            arrays[name] = np.asarray(thing, order="C")
+    return arrays, kinds
+
+
+def from_arrays(name: str, arrays: Arrays, kinds: Mapping[str, str]) -> Any:
+    if name not in kinds:
+        return arrays[name] if arrays[name].ndim else arrays[name].item()
+    if kinds[name] != _LIST:
+        own = _KINDS[kinds[name]]
+        return own.from_json({field: from_arrays(f"{name}.{field}", arrays, kinds) for field in own.fields})
+    members: list[Any] = []
+    while (member := f"{name}.{len(members) + 1}") in kinds:
+        members.append(from_arrays(member, arrays, kinds))
+    return tuple(members)

@@ -1,0 +1,93 @@
+"""What the tests say of some rows, and the decisions that follow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from wrtest_cli.arrays import Flags, Floats, Ints
+
+UNKNOWN = "unknown"  # the decision for a fault that was not taught. Its number follows those of the hypotheses
+LOWEST_GUARD_SCORE = -20.0
+_HIGHEST_GUARD_SCORE = 3.0
+_GUARD_DECIMALS = 5  # far coarser than the rounding errors, which differ with the number of rows scored together
+GUARD_STEP = 10.0**-_GUARD_DECIMALS
+
+
+def pairs_of(hypotheses: int) -> list[tuple[int, int]]:
+    """The order of pairs everywhere. The null's come first."""
+    return list(combinations(range(hypotheses), 2))
+
+
+def guard_score(unlikeness: Floats) -> Floats:
+    """Like every score, it is positive where it speaks for the null."""
+    bounded = np.clip(unlikeness, np.exp(-_HIGHEST_GUARD_SCORE), np.exp(-LOWEST_GUARD_SCORE))
+    return np.asarray(-np.log(bounded).round(_GUARD_DECIMALS) + 0.0)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One entry for each row, NaN where it had no score."""
+
+    pairs: Floats  # row × pair: φ
+    lows: Floats  # row × fault: the band's low end, for the null's pairs
+    guard: Floats
+    novel: Flags
+
+    def __len__(self) -> int:
+        return len(self.novel)
+
+    def __getitem__(self, chosen: Ints | Flags | slice) -> "Scores":
+        return Scores(self.pairs[chosen], self.lows[chosen], self.guard[chosen], self.novel[chosen])
+
+    @property
+    def faults(self) -> int:
+        return int(self.lows.shape[1])
+
+    @property
+    def null(self) -> Floats:
+        """The score that users see: the least of the null's pairwise scores or, with no taught fault, the guard's."""
+        return np.asarray(self.pairs[:, : self.faults].min(axis=1)) if self.faults else self.guard
+
+    def put(self, chosen: Ints | Flags | slice, scores: "Scores") -> None:
+        self.pairs[chosen] = scores.pairs
+        self.lows[chosen] = scores.lows
+        self.guard[chosen] = scores.guard
+        self.novel[chosen] = scores.novel
+
+    @staticmethod
+    def blank(rows: int, hypotheses: int) -> "Scores":
+        return Scores(
+            pairs=np.full((rows, len(pairs_of(hypotheses))), np.nan),
+            lows=np.full((rows, hypotheses - 1), np.nan),
+            guard=np.full(rows, np.nan),
+            novel=np.zeros(rows, bool),
+        )
+
+    @staticmethod
+    def joined(parts: "Sequence[Scores]") -> "Scores":
+        if len(parts) == 1:
+            return parts[0]
+        return Scores(
+            np.concatenate([part.pairs for part in parts]),
+            np.concatenate([part.lows for part in parts]),
+            np.concatenate([part.guard for part in parts]),
+            np.concatenate([part.novel for part in parts]),
+        )
+
+
+def margins(pairs: Floats, hypotheses: int) -> Floats:
+    """Hypothesis × row: its worst score against any other. The largest wins."""
+    found = np.full((hypotheses, len(pairs)), np.inf)
+    for score, (first, second) in zip(pairs.T, pairs_of(hypotheses), strict=True):
+        found[first] = np.minimum(found[first], score)
+        found[second] = np.minimum(found[second], -score)
+    return found
+
+
+def likeliest_fault(pairs: Floats, faults: int) -> Ints:
+    """The decision among the taught faults alone."""
+    if faults < 2:
+        return np.ones(len(pairs), np.int64)
+    return np.asarray(1 + margins(pairs[:, faults:], faults).argmax(axis=0))

@@ -1,0 +1,58 @@
+"""A stream over time: its most telling columns, the rule's statistic, the alarms and any true events."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from wrtest_cli.arrays import evenly_spaced
+from wrtest_cli.model.model import Model
+from wrtest_cli.model.rule import Rule
+from wrtest_cli.report.figure import COLOURS, label, render
+from wrtest_cli.watch.trace import Trace
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from wrtest_cli.evaluation.replay import TrueEvent
+
+_TICKS = 6
+_MOST_LEVEL_TICKS = 8
+_MOST_SHADES = 500
+_STATISTICS = {"rows": "score", "batch": "mean score", "cusum": "CUSUM statistic"}
+
+
+def stream_plot(model: Model, rule: Rule, trace: Trace, path: str, events: "Sequence[TrueEvent]" = ()) -> bytes:
+    def draw(figure: "Figure") -> None:
+        panels = figure.subplots(len(trace.columns) + 1, sharex=True, height_ratios=[*[1] * len(trace.columns), 2])
+        *streams, last = panels
+        position, values = trace.stream.zigzag()
+        for axes, number, series in zip(streams, trace.columns, values.T, strict=True):
+            column = model.schema.columns[number]
+            axes.plot(position, series, color="#555555", linewidth=0.6)
+            axes.set_title(label(column.name), loc="left", fontsize=9)
+            if levels := column.levels[:_MOST_LEVEL_TICKS]:
+                axes.set_yticks(range(len(levels)), list(map(label, levels)))
+        name = _STATISTICS[rule.mode]
+        last.plot(*trace.statistic.zigzag(), color=COLOURS[0], marker="." if rule.mode == "batch" else "", label=name)
+        last.axhline(rule.threshold, color="black", linestyle="--", linewidth=0.8, label="threshold")
+        last.plot(trace.alarms.position, trace.alarms.low, "o", color=COLOURS[1], markersize=6, label="alarm")
+        last.set(xlabel="time" if trace.times else "row of this run", ylabel=name)
+        if times := sorted(trace.times.items()):
+            ticks = [times[at] for at in evenly_spaced(len(times), _TICKS)]
+            last.set_xticks([position for position, _ in ticks], [label(time.strip()) for _, time in ticks])
+        _shade(panels, events[:_MOST_SHADES])
+        figure.legend(loc="outside lower center", ncols=6)
+        figure.suptitle(f"Rule: {rule.describe()}")
+
+    return render(path, (10, 3.5 + len(trace.columns)), draw)
+
+
+def _shade(panels: "Sequence[Axes]", events: "Sequence[TrueEvent]") -> None:
+    colours: dict[str, str] = {}
+    for event in events:
+        is_new = event.label not in colours
+        colour = colours.setdefault(event.label, COLOURS[2 + len(colours) % 10])
+        start = event.onset.position + 0.5
+        for axes in panels:
+            legend = f"labelled {label(event.label)}" if is_new and axes is panels[-1] else None
+            axes.axvspan(start, start + event.rows, color=colour, alpha=0.18, linewidth=0, label=legend)

@@ -1,0 +1,116 @@
+"""What the samples show of each column: its codes for a gap, whether it ever changes, and how long it holds a value."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from wrtest_cli.arrays import Flags, Floats, Ints
+from wrtest_cli.tables.schema import NUMBER, Column, differs
+
+_POSITIVE_CODES = [99.0, 999.0, 999.9, 9999.0, 99999.0, 999999.0, 32767.0, 65535.0, 2147483647.0, 4294967295.0]
+_LARGEST_NEGATIVE_CODE = -99.0
+_LEAST_REPEATS = 2
+_FAR = 5.0  # standard deviations from the nearest other value
+
+_LEAST_ROWS_FOR_EACH_LEVEL = 30  # before a column counts as closed
+_LEAST_LEVEL_ROWS = 5
+_MOST_SURPRISES = 0.002  # the share of ordinary rows that closed columns may be expected to mark as novel
+_PART_OF_A_FAULT = 0.25  # a fault that holds one value for this share of its rows is not a stuck sensor
+
+
+def gap_codes(values: Floats) -> dict[int, tuple[float, ...]]:
+    """Column → the far, repeated round numbers in it, such as −999, that a logger writes for no reading."""
+    lowest = np.fmin.reduce(values, axis=0)
+    highest = np.fmax.reduce(values, axis=0)
+    codes = {}
+    for column in np.flatnonzero((lowest <= _LARGEST_NEGATIVE_CODE) | np.isin(highest, _POSITIVE_CODES)).tolist():
+        series = values[np.isfinite(values[:, column]), column]
+        ends = [float(lowest[column]), float(highest[column])]
+        suspects = [end for end in ends if _looks_like_a_code(end) and np.sum(series == end) >= _LEAST_REPEATS]
+        rest = series[~np.isin(series, suspects)]
+        if found := tuple(code for code in suspects if _is_far(code, rest)):
+            codes[column] = found
+    return codes
+
+
+def _looks_like_a_code(value: float) -> bool:
+    nines = set(f"{-value:g}") <= set("9.")
+    return value in _POSITIVE_CODES or (value <= _LARGEST_NEGATIVE_CODE and (nines or value == np.round(value)))
+
+
+def _is_far(code: float, rest: Floats) -> bool:
+    """A negative number is far from a quantity that never is one, however widely that varies."""
+    if len(rest) < 5 or rest.min() == rest.max():
+        return False
+    return bool(code < 0 <= rest.min() or np.abs(rest - code).min() > _FAR * rest.std())
+
+
+def with_habits(columns: Sequence[Column], values: Floats, owners: Ints) -> tuple[Column, ...]:
+    """`values` holds the good rows of all samples, in the order of their files."""
+    gaps = np.isnan(values)
+    lowest = np.fmin.reduce(values, axis=0)
+    highest = np.fmax.reduce(values, axis=0)
+    numeric = np.array([column.kind == NUMBER for column in columns])
+    constant = numeric & ~differs(highest, lowest) & ~_shows_detail(values, lowest, highest) & ~np.isnan(lowest)
+    closed = _closed(columns, values, constant, numeric)
+    is_flag = (lowest == 0) & (highest == 1) & ((values == 0) | (values == 1) | gaps).all(axis=0)
+    repeats = _longest_repeats(values, owners) * (numeric & ~constant & ~is_flag)
+    longest_gaps = _longest_runs(gaps[owners == 0])
+    return tuple(
+        replace(
+            column,
+            constant=float(lowest[number]) if constant[number] else None,
+            zero_or_one=bool(numeric[number] and is_flag[number]),
+            closed=bool(closed[number]),
+            longest_repeat=int(repeats[number]),
+            longest_gap=int(longest_gaps[number]),
+        )
+        for number, column in enumerate(columns)
+    )
+
+
+def _shows_detail(values: Floats, lowest: Floats, highest: Floats) -> Flags:
+    """Rounding leaves a constant two or three spellings. A fine measurement on a large offset has many."""
+    detailed = np.zeros(values.shape[1], bool)
+    for column in np.flatnonzero((highest > lowest) & ~differs(highest, lowest)):
+        detailed[column] = len(np.unique(values[:, column])) > 3
+    return detailed
+
+
+def _closed(columns: Sequence[Column], values: Floats, constant: Flags, numeric: Flags) -> Flags:
+    """Constants and categories whose every level is common, unless such columns do spring surprises in this table.
+
+    Good and Turing's estimate of how often they do is the share of rows that were a surprise to all the others.
+    """
+    rows = len(values)
+    closed = constant & (rows >= _LEAST_ROWS_FOR_EACH_LEVEL)
+    usual = np.median(values[:3], axis=0)
+    surprises = int(np.sum(numeric & (differs(values, usual).sum(axis=0) == 1)))
+    for number in np.flatnonzero(~numeric):
+        levels = values[:, number]
+        counts = np.bincount(levels[levels >= 0].astype(int), minlength=1)
+        rare = counts[counts < _LEAST_LEVEL_ROWS]
+        closed[number] = not len(rare) and rows >= _LEAST_ROWS_FOR_EACH_LEVEL * len(counts)
+        surprises += rare.tolist() == [1] and rows >= _LEAST_ROWS_FOR_EACH_LEVEL * (len(counts) - 1)
+    return closed & (surprises <= _MOST_SURPRISES * rows)
+
+
+def _longest_repeats(values: Floats, owners: Ints) -> Ints:
+    """The most rows in a run with one value; 0 where holding a value is how some fault shows."""
+    repeated = values[1:] == values[:-1]
+    longest = np.ones(values.shape[1], np.int64)
+    shows_fault = np.zeros(values.shape[1], bool)
+    for owner in range(owners.max() + 1):
+        own = 1 + _longest_runs(repeated[(owners[1:] == owner) & (owners[:-1] == owner)])
+        longest = np.maximum(longest, own)
+        shows_fault |= (owner > 0) & (own > 2) & (own >= _PART_OF_A_FAULT * np.sum(owners == owner))
+    return longest * ~shows_fault
+
+
+def _longest_runs(marks: Flags) -> Ints:
+    longest = np.zeros(marks.shape[1], np.int64)
+    for column in np.flatnonzero(marks.any(axis=0)):
+        breaks = np.flatnonzero(~marks[:, column])
+        longest[column] = np.diff(breaks, prepend=-1, append=len(marks)).max() - 1
+    return longest

@@ -1,0 +1,202 @@
+"""The parts of a fit that do not depend on the radii. Each is made at most once, and only if something needs it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from wrtest_cli.arrays import Flags, Floats
+from wrtest_cli.errors import InputError
+from wrtest_cli.features.gaps import Filler, drawn_from_own_sample, fit_filler
+from wrtest_cli.guard.protocol import Guard
+from wrtest_cli.guides.blend import Blend
+from wrtest_cli.lfd.solve import check_size
+from wrtest_cli.model.bounds import guard_clearance
+from wrtest_cli.model.scores import Scores, guard_score, pairs_of
+from wrtest_cli.progress import Progress
+from wrtest_cli.stats.copies import Originals, find_originals
+from wrtest_cli.stats.dependence import ALIKE_MEMORY, row_memory
+from wrtest_cli.tables.dataset import Dataset
+from wrtest_cli.tables.loaded import check_oldest_first
+from wrtest_cli.training.feature_choice import choose_features
+from wrtest_cli.training.folds import DEFAULT_FOLDS, Fold, Splitter, fold_gap
+from wrtest_cli.training.geometry import Geometry, fit_geometry
+from wrtest_cli.training.guard_fit import FittedGuard, fit_guard_of_signals, fit_guards
+from wrtest_cli.training.guide_choice import PairTask, fit_guides
+from wrtest_cli.training.held_out import CrossValidation, HeldOut
+from wrtest_cli.training.log_ratio import Costs
+from wrtest_cli.training.options import FitOptions
+from wrtest_cli.training.samples import describe_samples
+
+_USED_ROWS = 20_000  # of each sample, unless the user asked for a ball round all of it
+_USED_VALUES = 10_000_000
+_BALL_ROWS = (500, 2000)  # under `radius=auto`. Every score costs time for each
+_BALL_VALUES = 40_000
+_MIDPOINT_BALL_ROWS = 5000  # without a guide, the ball's points are all that the score goes by
+_LEAST_NORMAL_ROWS = 10
+_LEAST_SIGNAL_ROWS = 100
+
+
+class Trainer:
+    def __init__(self, dataset: Dataset, options: FitOptions, progress: Progress) -> None:
+        options.check_for(len(dataset.names))
+        self.dataset = dataset
+        self.options = options
+        self.progress = progress
+        self.faults = len(dataset.names) - 1
+        if options.span not in (None, 1) or options.lags > 1 or options.baseline:
+            check_oldest_first(dataset.recordings, dataset.schema)
+        self.features = choose_features(dataset, options, progress)
+        self._fixed_spreads = self.features.catalogue.fixed_spreads
+        self._whole_balls = options.radius_rule != "auto" and self.faults > 0
+        most_rows = min(
+            max(_USED_ROWS, 100 * self.features.memory), max(_USED_VALUES // len(self._fixed_spreads), 1000)
+        )
+        self.samples = describe_samples(dataset, self.features, None if self._whole_balls else most_rows)
+        if not self.faults and len(self._rows[0]) < _LEAST_NORMAL_ROWS:
+            raise InputError(
+                f"With no fault sample, a fit needs at least {_LEAST_NORMAL_ROWS} normal rows, and there are "
+                f"{len(self._rows[0])}. Give more rows, or a second file that shows the fault."
+            )
+        if self.faults:
+            check_size(sum(sorted(map(len, self.geometry.centres))[-2:]), options.solver)
+
+    # Copies of earlier rows weigh in the balls, and count nowhere else.
+
+    @cached_property
+    def originals(self) -> list[Originals]:
+        return [find_originals(sample.features) for sample in self.samples]
+
+    @cached_property
+    def _rows(self) -> list[Floats]:
+        return [sample.features[own.index] for sample, own in zip(self.samples, self.originals, strict=True)]
+
+    @cached_property
+    def _value_memories(self) -> list[float]:
+        return [row_memory(sample.values[own.index]) for sample, own in zip(self.samples, self.originals, strict=True)]
+
+    @cached_property
+    def memories(self) -> list[float]:
+        """How many of each sample's rows count as one. Windows overlap, even over independent rows."""
+        return [max(memory, 1 + self.features.memory / 2) for memory in self._value_memories]
+
+    @cached_property
+    def splitter(self) -> Splitter:
+        groups = [sample.recordings[own.index] for sample, own in zip(self.samples, self.originals, strict=True)]
+        gaps = [
+            fold_gap(len(own), self.features.memory, memory)
+            for own, memory in zip(groups, self._value_memories, strict=True)
+        ]
+        return Splitter(groups, gaps)
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        """The guard and `radius=auto` need some, even if no held-out error is wanted."""
+        return self.splitter.folds(self.options.folds or DEFAULT_FOLDS)
+
+    @cached_property
+    def by_recording(self) -> bool:
+        return bool(self.splitter.by_recording(self.options.folds or DEFAULT_FOLDS))
+
+    @cached_property
+    def filler(self) -> Filler:
+        return fit_filler(self._rows)
+
+    @cached_property
+    def filled(self) -> list[Floats]:
+        return [self.filler.fill(sample.features) for sample in self.samples]
+
+    @cached_property
+    def _ball_rows(self) -> int:
+        if self._whole_balls:
+            return max(map(len, self.samples))
+        if self.options.guide == "midpoint":
+            return _MIDPOINT_BALL_ROWS
+        return int(np.clip(_BALL_VALUES // len(self._fixed_spreads), *_BALL_ROWS))
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        return fit_geometry(self.filled, self._ball_rows, self._fixed_spreads, self.options)
+
+    @cached_property
+    def guides(self) -> list[Sequence[Blend | None]]:
+        """Of every pair: first on all rows, then in each fold, if those are to be scored."""
+        pairs = pairs_of(len(self.samples))
+        folds = self.folds if self.options.folds or self.options.radius_rule == "auto" else []
+        if self.options.guide == "midpoint" or not pairs:
+            return [[None] * len(pairs)] * (1 + len(self.folds))
+        subsets = [tuple(np.ones(len(rows), bool) for rows in self._rows), *(fold.train for fold in folds)]
+        rows = [drawn_from_own_sample(own, self.filler) for own in self._rows]
+        by_pair: list[list[Blend]] = []
+        for first, second in pairs:
+            task = PairTask(
+                samples=(rows[first], rows[second]),
+                splitter=self.splitter.of(first, second),
+                scopes=self.features.scopes,
+                fixed_spreads=self._fixed_spreads,
+                costs=Costs(self.options.pair_weights(first, second), self.options.pair_cap(first, len(rows))),
+                memory=max(self.memories[first], self.memories[second]),
+            )
+            by_pair.append(
+                fit_guides(task, [(own[first], own[second]) for own in subsets], self._pair_progress(len(by_pair)))
+            )
+        return list(zip(*by_pair, strict=True))
+
+    def _pair_progress(self, pair: int) -> Progress:
+        pairs = len(pairs_of(len(self.samples)))
+        return lambda stage, finished: self.progress(stage, (pair + finished) / pairs)
+
+    @cached_property
+    def watches_signals(self) -> bool:
+        """With a taught fault or a span, a score depends on no more rows than the user asked for."""
+        alone = not self.faults and not self.features.needs_order
+        return alone and len(self._rows[0]) >= _LEAST_SIGNAL_ROWS and self._value_memories[0] >= ALIKE_MEMORY
+
+    @cached_property
+    def _signal_guard(self) -> tuple[Guard, Floats]:
+        check_oldest_first(self.dataset.recordings, self.dataset.schema)
+        runs = self.samples[0].runs[self.originals[0].index]
+        return fit_guard_of_signals(self._rows[0], runs, self.folds, self.features)
+
+    @cached_property
+    def _row_guards(self) -> FittedGuard:
+        return fit_guards(self._rows, self.folds, self.features)
+
+    @property
+    def guard(self) -> Guard:
+        return self._signal_guard[0] if self.watches_signals else self._row_guards.guard
+
+    @cached_property
+    def null_unlikeness(self) -> Floats:
+        """Of the points of the null's ball."""
+        points = self.geometry.point_rows[0]
+        if self.watches_signals:
+            return self._signal_guard[1][self.originals[0].of_row[points]]
+        unsuspected: Flags = np.zeros((len(points), self.faults), bool)
+        return self.guard.unlikeness(self.filled[0][points], unsuspected)
+
+    @cached_property
+    def guard_clearance(self) -> Floats:
+        steepness = self.guard.steepness(self.geometry.scaling.reach(self.options.norm))
+        return guard_clearance(self.null_unlikeness, self.guard.novel_at, steepness)
+
+    @cached_property
+    def cross_validation(self) -> CrossValidation:
+        return CrossValidation(
+            samples=self._rows,
+            folds=self.folds,
+            filler=self.filler,
+            guides=self.guides[1:],
+            guards=self._row_guards.by_fold,
+            ball_rows=self._ball_rows,
+            fixed_spreads=self._fixed_spreads,
+            options=self.options,
+        )
+
+    def guard_held_out(self) -> HeldOut:
+        """For a model with no taught fault."""
+        if not self.watches_signals:
+            return self.cross_validation.scores([(1.0,)], self.progress)[0]
+        guard, unlikeness = self._signal_guard
+        blank = Scores.blank(len(unlikeness), 1)
+        return [Scores(blank.pairs, blank.lows, guard_score(unlikeness), unlikeness > guard.novel_at)]
