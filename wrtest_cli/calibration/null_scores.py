@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wrtest_cli.arrays import Floats
 from wrtest_cli.calibration.recognition import training_index
 from wrtest_cli.errors import InputError
 from wrtest_cli.model.model import Model
@@ -22,8 +23,11 @@ class NullScores:
 
     @property
     def memory(self) -> float:
+        return self.memory_of(self.scores.null)
+
+    def memory_of(self, series: Floats) -> float:
         """A short stretch with few bad scores understates how they cluster, which the rows themselves still show."""
-        own = correlation_time(self.scores.null)
+        own = correlation_time(series)
         return max(own, min(self.row_memory, 4 * own))
 
 

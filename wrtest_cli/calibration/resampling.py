@@ -17,13 +17,11 @@ _MOST_STRETCHES = 2000
 class Resampler:
     """n quiet rows do not show that a bad one is rarer than 1 in n, so one short burst of bad scores joins them."""
 
-    def __init__(self, scores: Floats, memory: float, bad_scores: Floats, seed: int) -> None:
-        """`scores` is row × statistic, and `bad_scores` has one for each statistic."""
+    def __init__(self, scores: Floats, memory: float, bad_score: float, seed: int) -> None:
         rows = len(scores)
         self.block = 1 if memory == 1 else max(1, min(math.ceil(_BLOCK_MEMORIES * memory), rows // 4))
-        self.optimism = _OPTIMISM * scores.std(axis=0) * (memory - 1) / rows
-        burst = np.tile(bad_scores, (math.ceil(memory**0.6), 1))
-        self.scores = np.ascontiguousarray(np.vstack([scores, burst]).T)  # statistic × row
+        self.optimism = _OPTIMISM * float(scores.std()) * (memory - 1) / rows
+        self.scores = np.append(scores, np.full(math.ceil(memory**0.6), bad_score))
         self._seed = seed
 
     def measure(self, rows: int, figures: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
@@ -32,12 +30,12 @@ class Resampler:
         return found[0], np.array(found[1:])
 
     def _stream(self, rows: int, number: int) -> Floats:
-        """Statistic × row. Each stretch of the scores gets a random weight, except in stream 0."""
+        """Each stretch of the scores gets a random weight, except in stream 0."""
         rng = np.random.default_rng([self._seed, number])
-        size = self.scores.shape[1]
+        size = len(self.scores)
         stretches = size // max(self.block, size // _MOST_STRETCHES)
         weights = rng.exponential(size=stretches) if number else np.ones(stretches)
         blocks = -(-rows // self.block)
         chosen = rng.permutation(np.repeat(np.arange(stretches), rng.multinomial(blocks, weights / weights.sum())))
         starts = ((chosen + rng.random(blocks)) * (size / stretches)).astype(np.int64)
-        return self.scores.take(np.ravel(starts[:, None] + np.arange(self.block))[:rows], axis=1, mode="wrap")
+        return self.scores.take(np.ravel(starts[:, None] + np.arange(self.block))[:rows], mode="wrap")

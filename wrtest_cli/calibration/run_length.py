@@ -23,24 +23,20 @@ class RunLength:
     interval: tuple[float, float]
 
 
-def threshold_for_run(resampler: Resampler, run: float, rough: bool = False) -> RunLength:
-    """The lowest threshold at which the statistics, between them, alarm no more often than once in `run` rows."""
+def threshold_for_run(resampler: Resampler, run: float, effort: float) -> RunLength:
+    """The lowest threshold that alarms no more often than once in `run` rows. `effort` is from 0 to 1."""
     scores = resampler.scores
-    drifts = scores.mean(axis=1)
-    if drifts.min() <= 0:
+    drift = float(scores.mean())
+    if drift <= 0:
         raise NoResultError(
-            f"The null rows score {drifts.min():.3g} on average, so a CUSUM would climb without any change and never "
+            f"The null rows score {drift:.3g} on average, so a CUSUM would climb without any change and never "
             "recover. Check that these rows are normal, and that `wrtest show` can tell the samples apart."
         )
     peak = float(cusum_paths(scores).max())
     thresholds = np.geomspace(peak / 300, peak * 300, _LEVELS)
-    shifts = np.minimum(resampler.optimism, drifts / 2)[:, None]
-
-    def log_run_to_any_alarm(streams: Floats) -> Floats:
-        return np.asarray(-np.logaddexp.reduce([-log_run_lengths(stream, thresholds) for stream in streams - shifts]))
-
-    most_rows = _STREAM_ROWS[0] if rough else max(_STREAM_ROWS[0], _STREAM_ROWS[1] // len(scores))
-    own, resampled = resampler.measure(int(np.clip(300 * run, _STREAM_ROWS[0], most_rows)), log_run_to_any_alarm)
+    shift = min(resampler.optimism, drift / 2)
+    rows = int(max(min(300 * run, effort * _STREAM_ROWS[1]), _STREAM_ROWS[0]))
+    own, resampled = resampler.measure(rows, lambda stream: log_run_lengths(stream - shift, thresholds))
     quiet, high = np.quantile(resampled, [_QUIET_QUANTILE, 1 - _QUIET_QUANTILE], axis=0, method="nearest")
     enough = np.flatnonzero(np.minimum(quiet, own) >= np.log(_RUN_MARGIN * run))
     if not len(enough):

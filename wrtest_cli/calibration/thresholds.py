@@ -8,7 +8,7 @@ import numpy as np
 from wrtest_cli.arrays import Floats
 from wrtest_cli.calibration.null_scores import NullScores
 from wrtest_cli.calibration.resampling import Resampler
-from wrtest_cli.calibration.run_length import RunLength, threshold_for_run
+from wrtest_cli.calibration.run_length import threshold_for_run
 from wrtest_cli.errors import NoResultError
 from wrtest_cli.lfd.band import SCORE_STEP
 from wrtest_cli.model.model import Model
@@ -74,7 +74,10 @@ def _for_rows(null: NullScores, target: Rule) -> Calibration:
     alpha = target.alpha or 0.0
     memory = null.memory
     _require_rows(null, math.ceil(least_alpha(null) * (len(scores) + 1) / alpha - 1 - 1e-6))
-    rank = max(1, int(alpha * (len(scores) + 1) - 0.6 * (memory - 1) + 1e-9))
+    places = alpha * (len(scores) + 1)
+    # Bad scores cluster less than scores do. Fresh rows have shown their drift, so half is caution enough.
+    least = 1 if null.out_of_fold else max(places / 2, 1)
+    rank = int(max(places - 0.6 * (memory - 1), least) + 1e-9)
     always_alarm = scores.novel & (target.novel == "alarm") & (scores.faults > 0)
     threshold = float(np.sort(np.where(always_alarm, -np.inf, scores.null))[rank - 1])
     if threshold == -np.inf:
@@ -99,17 +102,17 @@ def _for_batches(model: Model, null: NullScores, target: Rule, seed: int) -> Cal
     size = target.batch_size or 1
     alpha = target.alpha or 0.0
     _require_rows(null, max(math.ceil(1 / alpha), 3 * size))
-    evidence = target.evidence(null.scores)[:, None]
-    resampler = Resampler(evidence, null.memory, np.median(_typical_fault_scores(model), keepdims=True), seed)
+    evidence = target.evidence(null.scores)
+    resampler = Resampler(evidence, null.memory, float(np.median(_typical_fault_scores(model))), seed)
     rows = int(np.clip(10 * size / alpha, _BATCH_STREAM_ROWS[0], max(_BATCH_STREAM_ROWS[1], 20 * size)))
 
     def batch_means(stream: Floats) -> Floats:
-        totals: Floats = np.cumsum(stream[0])
+        totals: Floats = np.cumsum(stream)
         return (totals[size:] - totals[:-size])[:: max(size // 4, 1)] / size
 
     own, resampled = resampler.measure(rows, batch_means)
     threshold = float(np.quantile(resampled, _BATCH_MARGIN * alpha, method="lower"))
-    threshold -= float(resampler.optimism[0]) + 2 * SCORE_STEP
+    threshold -= resampler.optimism + 2 * SCORE_STEP
     low, high = np.quantile((resampled < threshold).mean(axis=1), [0.05, 0.95])
     achieved = float((own < threshold).mean())
     interval = min(float(low), achieved), max(float(high), achieved)
@@ -117,29 +120,27 @@ def _for_batches(model: Model, null: NullScores, target: Rule, seed: int) -> Cal
 
 
 def _for_cusum(model: Model, null: NullScores, target: Rule, seed: int) -> Calibration:
-    """The taught faults' statistics have one threshold and the guard's another. They share the false alarms."""
+    """Each statistic gets its own threshold, for its own share of the false alarms."""
     _require_rows(null, _LEAST_RUN_ROWS)
-    run = target.arl or 0.0
     guard = null.scores.guard
     reference = min(float(np.quantile(guard, _GUARD_EDGE)), 0.0) if model.faults else 0.0
     rule = replace(target, guard_reference=reference, wild_score=min(WILD_SCORE, float(guard.min()) - _WILD_MARGIN))
-    evidence = rule.cusum_evidence(null.scores)
+    evidence = rule.cusum_evidence(null.scores).T
     bad_scores = _typical_fault_scores(model)
-    statistics = 1 if rule.shared_statistic else len(bad_scores)
-    resampler = Resampler(evidence[:, :statistics], null.memory, bad_scores[:statistics], seed)
-    if evidence.shape[1] == len(bad_scores):
-        found = threshold_for_run(resampler, run)
-    else:
-        novel_row = np.array([-np.log(model.detector.guard.novel_at)])
-        guard_resampler = Resampler(evidence[:, -1:], correlation_time(guard), novel_row, seed)
-        of_guard = threshold_for_run(guard_resampler, run / _GUARD_SHARE, rough=True)
-        rule = replace(rule, guard_threshold=of_guard.threshold)
-        found = _together(threshold_for_run(resampler, run / (1 - _GUARD_SHARE)), of_guard)
-    return Calibration(replace(rule, threshold=found.threshold), null, resampler.block, found.mean, found.interval)
-
-
-def _together(taught: RunLength, guard: RunLength) -> RunLength:
-    """Rates of false alarms add up."""
-    runs = np.array([[own.mean, *own.interval] for own in (taught, guard)])
-    mean, low, high = (1 / (1 / runs).sum(axis=0)).tolist()
-    return RunLength(taught.threshold, mean, (low, high))
+    has_guard = len(evidence) > len(bad_scores)
+    count = 1 if rule.shared_statistic else len(bad_scores)
+    run = (target.arl or 0.0) * count / (1 - _GUARD_SHARE * has_guard)
+    resamplers = [
+        Resampler(own, null.memory_of(own), bad, seed) for own, bad in zip(evidence[:count], bad_scores, strict=False)
+    ]
+    found = [threshold_for_run(resampler, run, effort=1 / count) for resampler in resamplers]
+    thresholds = tuple(own.threshold for own in found)
+    rule = replace(rule, threshold=max(thresholds), fault_thresholds=thresholds if count > 1 else ())
+    if has_guard:
+        novel_row = -float(np.log(model.detector.guard.novel_at))
+        resampler = Resampler(evidence[-1], correlation_time(guard), novel_row, seed)
+        found.append(threshold_for_run(resampler, (target.arl or 0.0) / _GUARD_SHARE, effort=0))
+        rule = replace(rule, guard_threshold=found[-1].threshold)
+    rates = 1 / np.array([[own.mean, *own.interval] for own in found])  # of false alarms, which add up
+    mean, low, high = (1 / rates.sum(axis=0)).tolist()
+    return Calibration(rule, null, max(resampler.block for resampler in resamplers), mean, (low, high))

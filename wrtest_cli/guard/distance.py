@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats, evenly_spaced
+from wrtest_cli.arrays import Floats, evenly_spaced
 from wrtest_cli.features.scaling import Scaling
+from wrtest_cli.guard.protocol import Judgement, without_faults
 from wrtest_cli.lfd.nearest import nearest
 
 _FIRST_POINTS = 16
@@ -20,13 +21,13 @@ class DistanceGuard:
     novel_at: float = 1.0
     memory: int = 0
 
-    def unlikeness(self, rows: Floats, suspected: Flags) -> Floats:
+    def judge(self, rows: Floats) -> Judgement:
         """Exact above 1. Below, a few points are enough to show that a row is near."""
         scaled = self.scaling.apply(rows)
         distance = nearest(scaled, self.points[evenly_spaced(len(self.points), _FIRST_POINTS)], self.norm)[0]
         if (far := distance > self.limit).any():
             distance[far] = nearest(scaled[far], self.points, self.norm)[0]
-        return distance / self.limit
+        return without_faults(distance / self.limit)
 
     def blame(self, rows: Floats) -> Floats:
         scaled = self.scaling.apply(rows)

@@ -11,17 +11,18 @@ from wrtest_cli.parallel import blocks_of
 from wrtest_cli.stats.centres import cluster_centres
 from wrtest_cli.stats.covariance import shrunk_precision
 
-LARGEST_RESIDUAL = 1e4  # standard deviations; its eighth power still fits single precision
+LARGEST_RESIDUAL = 1e4  # standard deviations
 LEAST_SHRINKAGE = 0.001
 _LEAST_ROWS_FOR_A_SPREAD = 5
 _MOST_ROWS = 4000
 _MOST_CENTRES = 64
 _ROWS_FOR_EACH_CENTRE = 3
-_NEIGHBOUR_SHARE = 0.5
+_NEIGHBOUR_SHARE = 0.7
+_SOFTENING = 0.5  # a squared distance: no one cluster makes a row quite ordinary
 _BLOCK_VALUES = 1 << 16
 
 
-def eighth_powers(values: Floats) -> Floats:
+def _eighth_powers(values: Floats) -> Floats:
     """Summed and rooted, they give little more than the largest value, yet count several that are nearly as large."""
     powers = values * values
     powers *= powers
@@ -39,7 +40,7 @@ class Profile:
     """Strangeness is the sum of two views, each times its weight.
 
     One is the largest residual: of a feature by itself, or given the others. The other is the distance to the nearest
-    cluster of normal rows, which notices a row that falls between two operating modes.
+    few clusters of normal rows, (Σ d⁻⁸)^(−1/8), which notices a row that falls between two operating modes.
     """
 
     filler: Filler  # the normal rows' means, spreads and precision
@@ -59,13 +60,16 @@ class Profile:
     def views(self, standard: Floats) -> Floats:
         """View × row."""
         columns = np.ascontiguousarray(standard.T)  # sums and minima are quicker across rows than along them
-        powers = eighth_powers(columns).sum(axis=0)
+        powers = _eighth_powers(columns).sum(axis=0)
         if len(self._conditional):
-            powers += eighth_powers(self._conditional.T @ columns).sum(axis=0)
-        nearness = self.centres @ columns
-        nearness -= (self.centres**2).sum(axis=1)[:, None] / 2
-        squared_distance = np.einsum("cr,cr->r", columns, columns) - 2 * nearness.max(axis=0)
-        return np.stack([np.sqrt(np.sqrt(np.sqrt(powers))), np.sqrt(np.maximum(squared_distance, 0))])
+            powers += _eighth_powers(self._conditional.T @ columns).sum(axis=0)
+        # |z − c|² + softening, as one product
+        sizes = np.einsum("cr,cr->r", columns, columns)
+        nearness = self._distance_map @ np.vstack([columns, sizes, np.ones_like(sizes)])
+        np.reciprocal(nearness, out=nearness)
+        nearness *= nearness
+        nearness = np.einsum("kr,kr->r", nearness, nearness)
+        return np.sqrt(np.sqrt(np.sqrt([powers, 1 / nearness])))
 
     def blame(self, standard: Floats) -> Floats:
         """A wild value raises other features' conditional residuals too, so its own offset counts as well."""
@@ -82,6 +86,11 @@ class Profile:
             largest = float(np.linalg.norm(residuals, axis=0).max())
             longest = float(np.linalg.norm(residuals, 2))
         return float(self.weights @ [largest**0.75 * longest**0.25, standard.max()])
+
+    @cached_property
+    def _distance_map(self) -> Floats:
+        sizes = (self.centres**2).sum(axis=1) + _SOFTENING
+        return np.column_stack([-2 * self.centres, np.ones_like(sizes), sizes])
 
     @cached_property
     def _conditional(self) -> Floats:

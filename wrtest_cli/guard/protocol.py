@@ -3,9 +3,23 @@
 A guard gives each row an *unlikeness*: about 1 at the edge of what its samples showed, and more beyond.
 """
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from wrtest_cli.arrays import Flags, Floats
+import numpy as np
+
+from wrtest_cli.arrays import Floats, Ints
+
+
+class Judgement(NamedTuple):
+    """One entry for each row."""
+
+    to_null: Floats  # its unlikeness to the null
+    to_all: Floats  # to the null and every taught fault
+    like_fault: Ints  # where it is unlike the null, but like a taught fault: that hypothesis. Else 0
+
+
+def without_faults(unlikeness: Floats) -> Judgement:
+    return Judgement(unlikeness, unlikeness, np.zeros(len(unlikeness), np.int64))
 
 
 class Guard(Protocol):
@@ -17,8 +31,7 @@ class Guard(Protocol):
     def novel_at(self) -> float:
         """A row whose unlikeness is above this is novel."""
 
-    def unlikeness(self, rows: Floats, suspected: Flags) -> Floats:
-        """To the null, and to each taught fault that the row is `suspected` of (row × fault)."""
+    def judge(self, rows: Floats) -> Judgement: ...
 
     def blame(self, rows: Floats) -> Floats:
         """Row × feature: how much each adds to the row's unlikeness to the null."""

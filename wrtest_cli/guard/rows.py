@@ -5,9 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats, Ints, evenly_spaced
+from wrtest_cli.arrays import Floats, Ints, evenly_spaced
 from wrtest_cli.guard.profile import Profile, fit_profile
+from wrtest_cli.guard.protocol import Judgement, without_faults
 
+_CLEARLY_UNLIKE = 1.1
+_LEAST_LEFT = 0.8  # a row that looks normal only without a fault's signature is no more than ordinary
+_OUTLYING = 0.15
 _MOST_DIRECTIONS = 12
 _MOST_ROWS = 1000
 _ABOVE_NOISE = 1.5  # times the largest variance that as many normal rows would show by chance
@@ -18,11 +22,13 @@ _SEVERITY = 3.0  # a fault this many times as severe as its sample is still that
 class Signature:
     """The few directions in which a fault leaves the normal rows. Its rows look normal once those are taken out."""
 
-    read: Floats  # direction × feature
+    read: Floats  # direction × feature: gives a row's place along each
     write: Floats
+    lowest: Floats  # how far along each the fault may go
+    highest: Floats
 
     def removed(self, standard: Floats) -> Floats:
-        return np.asarray(standard - (standard @ self.read.T) @ self.write)
+        return np.asarray(standard - np.clip(standard @ self.read.T, self.lowest, self.highest) @ self.write)
 
 
 @dataclass(frozen=True)
@@ -34,14 +40,19 @@ class RowGuard:
     novel_at: float
     memory: int = 0
 
-    def unlikeness(self, rows: Floats, suspected: Flags) -> Floats:
+    def judge(self, rows: Floats) -> Judgement:
         standard = self._standardise(rows)
-        found: Floats = self.profile.strangeness(standard) / self.edges[0]
-        for fault, signature in enumerate(self.signatures):
-            unlike = np.flatnonzero((found > 1) & suspected[:, fault])
-            left = self.profile.strangeness(signature.removed(standard[unlike]))
-            found[unlike] = np.minimum(found[unlike], left / self.edges[fault + 1])
-        return found
+        found = without_faults(self.profile.strangeness(standard) / self.edges[0])
+        unlike = np.flatnonzero(found.to_null > _CLEARLY_UNLIKE)
+        if not self.signatures or not len(unlike):
+            return found
+        left = np.array([self.profile.strangeness(own.removed(standard[unlike])) for own in self.signatures])
+        left /= self.edges[1:, None]
+        least = left.min(axis=0)
+        to_all = found.to_null.copy()
+        to_all[unlike] = np.clip(least, _LEAST_LEFT, to_all[unlike])
+        found.like_fault[unlike] = np.where(least <= _CLEARLY_UNLIKE, 1 + left.argmin(axis=0), 0)
+        return found._replace(to_all=to_all)
 
     def own_strangeness(self, rows: Floats, hypothesis: int) -> Floats:
         """Of rows that are known to be of this hypothesis, before any edge is."""
@@ -79,7 +90,10 @@ def _signature(fault: Floats, precision: Floats) -> Signature:
     noise = (1 + np.sqrt(fault.shape[1] / len(fault))) ** 2
     count = int(np.clip(np.sum(singular**2 > _ABOVE_NOISE * noise), 1, _MOST_DIRECTIONS))
     axes = np.ascontiguousarray(axes[:count])
-    removed_share = 1 - 1 / np.sqrt(1 + (_SEVERITY * singular[:count, None]) ** 2)
+    places = whitened @ axes.T
+    # A weaker fault is still that fault. One that goes the other way is not.
+    low, high = np.quantile(places, [_OUTLYING, 1 - _OUTLYING], axis=0)
+    limits = _SEVERITY * np.minimum(low, 0), _SEVERITY * np.maximum(high, 0)
     if root is None:
-        return Signature(axes, removed_share * axes)
-    return Signature(axes @ root.T, removed_share * np.linalg.solve(root.T, axes.T).T)
+        return Signature(axes, axes, *limits)
+    return Signature(axes @ root.T, np.ascontiguousarray(np.linalg.solve(root.T, axes.T).T), *limits)

@@ -15,16 +15,16 @@ from wrtest_cli.guard.profile import (
     LARGEST_RESIDUAL,
     LEAST_SHRINKAGE,
     conditional_map,
-    eighth_powers,
     standardising_filler,
 )
+from wrtest_cli.guard.protocol import Judgement, without_faults
 from wrtest_cli.stats.covariance import shrunk_precision
 from wrtest_cli.stats.windows import delayed, widened, window_means
 
 _WINDOWS = (4, 16, 64)  # each four times the one before
-_ORDER = 3  # of the autoregression
+_ORDER = 4  # of the autoregression
 _DRIFT_WINDOW = 16
-_WANDERING = 0.3  # the share of a feature's variance that lies between the folds
+_WANDERING = 0.4  # the share of a feature's variance that lies between the folds
 _WANDER_WIDENING = 16.0
 _SLOW_WIDENING = 0.5
 _AVERAGED_LIMIT = 20.0  # standard deviations: one wild row does not keep a whole window in alarm
@@ -64,12 +64,12 @@ class SignalGuard:
     novel_at: float
     memory: int = _WINDOWS[-1] + _DRIFT_WINDOW + _ORDER
 
-    def unlikeness(self, rows: Floats, suspected: Flags) -> Floats:
-        return self.of_residuals(self._residuals(rows))
+    def judge(self, rows: Floats) -> Judgement:
+        return without_faults(self.of_residuals(self._residuals(rows)))
 
     def blame(self, rows: Floats) -> Floats:
         powers = self._powers(self._residuals(rows)).reshape(len(rows), _RESIDUALS, -1)
-        return np.asarray(powers.sum(axis=1, dtype=float) ** 0.25)
+        return np.asarray(powers.sum(axis=1, dtype=float) ** 0.5)
 
     def steepness(self, reach: Floats) -> float:
         """Its ball is drawn round the channels themselves, in units of the normal rows' edge."""
@@ -104,11 +104,13 @@ class SignalGuard:
     def _powers(self, residuals: Floats) -> Singles:
         total = np.zeros(residuals.shape, np.float32)
         for channel, gain in zip(self.channels(residuals), self.channel_gains.astype(np.float32), strict=True):
-            total += eighth_powers(channel * gain)
+            squares = channel * gain
+            squares *= squares
+            total += squares * squares
         return total
 
     def of_residuals(self, residuals: Floats) -> Floats:
-        return np.asarray(self._powers(residuals).sum(axis=1, dtype=float) ** 0.125)
+        return np.asarray(self._powers(residuals).sum(axis=1, dtype=float) ** 0.25)
 
 
 def fit_signal_guard(

@@ -20,23 +20,28 @@ class Candidate(NamedTuple):
     view: int
     kind: int
     ridge: float
+    head_start: float  # the plainest candidates are the likeliest to hold up
 
 
 CANDIDATES = [
-    Candidate(view, kind, ridge)
-    for (view, kind), ridges in {
-        (PLAIN, LINEAR): (3.0, 0.3),
-        (PLAIN, QUADRATIC): (3.0,),
-        (PLAIN, WIDE): (3.0, 0.3, 0.03),
-        (PLAIN, NARROW): (3.0, 0.3),
-        (PLAIN, SHARP): (1.0,),
-        (MARGINAL, LINEAR): (1.0,),
-        (MARGINAL, WIDE): (3.0, 0.3),
-        (MARGINAL, NARROW): (3.0,),
-        (JOINT, QUADRATIC): (3.0,),
-        (JOINT, WIDE): (3.0, 0.3),
-    }.items()
-    for ridge in ridges
+    Candidate(PLAIN, LINEAR, 3.0, 1.5),
+    Candidate(PLAIN, LINEAR, 0.3, 0.5),
+    Candidate(PLAIN, LINEAR, 20.0, 0.5),
+    Candidate(PLAIN, QUADRATIC, 3.0, -1.0),
+    Candidate(PLAIN, WIDE, 3.0, 0.5),
+    Candidate(PLAIN, WIDE, 0.3, 0.5),
+    Candidate(PLAIN, WIDE, 0.03, -0.5),
+    Candidate(PLAIN, NARROW, 3.0, -0.5),
+    Candidate(PLAIN, NARROW, 0.3, -0.5),
+    Candidate(PLAIN, SHARP, 1.0, -1.0),
+    Candidate(MARGINAL, LINEAR, 1.0, 1.0),
+    Candidate(MARGINAL, LINEAR, 10.0, 0.5),
+    Candidate(MARGINAL, WIDE, 3.0, 0.5),
+    Candidate(MARGINAL, WIDE, 0.3, 0.0),
+    Candidate(MARGINAL, NARROW, 3.0, 0.0),
+    Candidate(JOINT, QUADRATIC, 3.0, -1.0),
+    Candidate(JOINT, WIDE, 3.0, -0.5),
+    Candidate(JOINT, WIDE, 0.3, -0.5),
 ]
 
 
@@ -51,8 +56,7 @@ class Regressions:
 
     @property
     def head_starts(self) -> Floats:
-        """The plainest candidates are the likeliest to hold up."""
-        return np.array([0.5 * (kind == LINEAR or (view, kind) == (PLAIN, WIDE)) for view, kind, _ in CANDIDATES])
+        return np.array([candidate.head_start for candidate in CANDIDATES])
 
     def predict(self, rows: Floats) -> Floats:
         out = np.empty((len(rows), len(CANDIDATES)))

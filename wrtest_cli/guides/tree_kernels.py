@@ -85,7 +85,8 @@ def grow_tree(
 ) -> int:
     """Write one tree into `nodes` from `root` on, level by level, and return where it ends.
 
-    `columns` is feature × row, with the first sample's rows first. A node's value runs from −1 to 1.
+    `columns` is feature × row, with the first sample's rows first. A node's value is their share of its rows,
+    less their share of all.
     """
     size = columns.shape[1]
     order = np.empty(size, np.int64)
@@ -108,7 +109,7 @@ def grow_tree(
         if first_mass and second_mass and len(members) >= 2 * least_leaf and depth < most_depth:
             feature, cut = _best_split(columns, members, firsts, first_size, tries, least_leaf, state)
         node = root + done
-        nodes.values[node] = (first_mass - second_mass) / (first_mass + second_mass)
+        nodes.values[node] = (first_mass - second_mass) / (len(members) * size)
         nodes.features[node], nodes.cuts[node], nodes.children[node] = 0, _LEAF_CUT, node
         if feature >= 0:
             middle = start + _partition(columns[feature], members, cut)

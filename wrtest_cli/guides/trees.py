@@ -13,10 +13,10 @@ from wrtest_cli.lfd.nearest import worth_compiling
 
 _TREES = (24, 128)
 _WORK = 30_000  # trees × rows: with many rows, each tree is steadier and fewer will do
-_LEAST_LEAF = 2
+_LEAST_LEAF = 3
 _MOST_LEAVES = 250
 _MOST_DEPTH = 14
-_HEAD_START = 1.0
+_HEAD_START = 1.8
 _EXPLAINING_TREES = 16
 
 
@@ -82,7 +82,7 @@ def grow_trees(first: Floats, second: Floats) -> TreeGuide:
     ranked = np.argsort(np.arcsinh(rows + 0.3).sum(axis=0).round(9), kind="stable")
     columns = np.ascontiguousarray(rows.T[ranked])
     trees = int(np.clip(_WORK // len(rows), *_TREES))
-    least_leaf = max(_LEAST_LEAF if len(rows) > 8 else 1, len(rows) // (2 * _MOST_LEAVES))
+    least_leaf = max(_LEAST_LEAF if len(rows) > 20 else 1, len(rows) // (2 * _MOST_LEAVES))
     room = trees * (2 * len(rows) // least_leaf + 1)
     nodes = Nodes(np.empty(room, np.int64), np.empty(room), np.empty(room, np.int64), np.empty(room))
     tries = int(np.ceil(np.sqrt(rows.shape[1])))

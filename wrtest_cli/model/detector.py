@@ -20,10 +20,12 @@ class PairTest:
     solution: Solution
     guide: Blend | None  # without one, the score is the band's midpoint
 
-    def score(self, rows: Floats, scaled: Floats) -> tuple[Floats, Floats]:
-        """The scores, and the band's low ends."""
+    def score(self, rows: Floats, scaled: Floats, most: Floats | float) -> tuple[Floats, Floats]:
+        """The scores, and the band's low ends. The guide's word counts for at most `most`."""
         band = band_at(scaled, self.problem, self.solution.certificate)
-        score = np.clip(self.guide.score(rows, self.problem.loss), band.low, band.high) if self.guide else band.midpoint
+        score = band.midpoint
+        if self.guide:
+            score = np.clip(np.minimum(self.guide.score(rows, self.problem.loss), most), band.low, band.high)
         return score.round(SCORE_DECIMALS) + 0.0, band.low.round(SCORE_DECIMALS) + 0.0
 
 
@@ -45,13 +47,18 @@ class Detector:
         return scores
 
     def _score(self, rows: Floats) -> Scores:
+        judged = self.guard.judge(rows)
         scores = Scores.blank(len(rows), self.hypotheses)
         if self.tests:
             filled = np.ascontiguousarray(self.filler.fill(rows))
             scaled = self.scaling.apply(filled)
         for pair, test in enumerate(self.tests):
-            scores.pairs[:, pair], low = test.score(filled, scaled)
             if pair < scores.faults:
-                scores.lows[:, pair] = low
-        unlikeness = self.guard.unlikeness(rows, suspected=scores.pairs[:, : scores.faults] < 0)
-        return replace(scores, guard=guard_score(unlikeness), novel=unlikeness > self.guard.novel_at)
+                # A row that the guard puts down to a fault must speak for it, or neither of the two would alarm.
+                most = np.full(len(rows), np.inf)
+                own = judged.like_fault == pair + 1
+                most[own] = guard_score(judged.to_null[own])
+                scores.pairs[:, pair], scores.lows[:, pair] = test.score(filled, scaled, most)
+            else:
+                scores.pairs[:, pair], _ = test.score(filled, scaled, np.inf)
+        return replace(scores, guard=guard_score(judged.to_all), novel=judged.to_all > self.guard.novel_at)

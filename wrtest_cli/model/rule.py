@@ -25,6 +25,7 @@ class Rule:
     novel: str = "alarm"  # or "ignore"
     alpha: float | None = None  # the target that the threshold was calibrated for, if any
     arl: float | None = None
+    fault_thresholds: tuple[float, ...] = ()  # of each taught fault's CUSUM, where they differ from `threshold`
     guard_threshold: float = 8.0  # of the guard's own CUSUM, beside those of taught faults
     guard_reference: float = 0.0  # that CUSUM rises where the guard's score is below this
     wild_score: float = WILD_SCORE  # a novel row with a guard's score below this alarms at once
@@ -76,7 +77,7 @@ class Rule:
         rule = replace(self, mode=mode, batch_size=size, novel=novel or self.novel)
         louder = novel == "alarm" and self.novel == "ignore"  # ignoring novel rows only makes a rule quieter
         if threshold is not None:
-            rule = replace(rule, threshold=float(threshold), alpha=None, arl=None)
+            rule = replace(rule, threshold=float(threshold), fault_thresholds=(), alpha=None, arl=None)
         elif self.calibrated and (louder or (mode, size) != (self.mode, self.batch_size)):
             raise InputError(
                 f"The model's threshold was calibrated for another rule ({self.describe()}). "

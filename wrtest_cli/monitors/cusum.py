@@ -25,9 +25,9 @@ class CusumMonitor:
         self._rule = rule
         self._faults = len(pair_drifts)
         hold = int(min(HOLD_ROWS, _LARGEST_HOLD_SHARE * (rule.arl or np.inf)))
-        self._taught = Group(cap_of(rule.threshold), hold, pair_drifts, state.taught)
+        self._taught = Group(rule.fault_thresholds or [rule.threshold] * self._faults, hold, pair_drifts, state.taught)
         self._guard = Group(
-            cap_of(rule.guard_threshold if self._faults else rule.threshold), hold, np.zeros((1, 1)), state.guard
+            [rule.guard_threshold if self._faults else rule.threshold], hold, np.zeros((1, 1)), state.guard
         )
 
     @property
@@ -54,16 +54,16 @@ class CusumMonitor:
         pairs = in_units(scores.pairs)
         standing = [(latch, 1 + latch.statistic) for latch in self._taught.state.latches]
         standing += [(latch, faults + 1) for latch in self._guard.state.latches]
-        statistic = np.zeros(len(stretch))
+        statistic = np.zeros(len(stretch))  # the highest, as a share of its own threshold
         turns: list[tuple[Turn, int]] = []  # each with its decision
         if faults:
             highest, own = self._taught.update(stretch, steps[:, :faults], pairs)
-            statistic = highest / UNIT
+            statistic = highest
             turns += [(turn, 1 + turn.latch.statistic) for turn in own]
         if steps.shape[1] > faults:
-            steps[scores.novel & (scores.guard < rule.wild_score), faults] = -self._guard.cap
+            steps[scores.novel & (scores.guard < rule.wild_score), faults] = -self._guard.caps[0]
             highest, own = self._guard.update(stretch, steps[:, faults:], pairs)
-            statistic = np.maximum(statistic, highest * (self._taught.cap / self._guard.cap) / UNIT)
+            statistic = np.maximum(statistic, highest)
             turns += [(turn, faults + 1) for turn in own]
         turns.sort(key=lambda entry: entry[0].at)
         latches = sorted(standing + [(turn.latch, name) for turn, name in turns if not turn.cleared], key=_age)
@@ -80,7 +80,7 @@ class CusumMonitor:
             novel=scores.novel.astype(np.int64),
             kept=stretch.kept,
             alarms=_changes([entry for entry in turns if not entry[0].cleared]),
-            statistic=statistic,
+            statistic=statistic * cap_of(rule.threshold) / UNIT,
             onsets=[latch.began for latch, _ in latches],
             onset=onset,
             cleared=_changes([entry for entry in turns if entry[0].cleared]),

@@ -8,7 +8,7 @@ import numpy as np
 
 from wrtest_cli.arrays import Floats, Ints
 from wrtest_cli.model.scores import likeliest_fault, pairs_of
-from wrtest_cli.monitors.statistic import Path, Statistic
+from wrtest_cli.monitors.statistic import Path, Statistic, cap_of
 from wrtest_cli.monitors.verdicts import UNIT, Place, Stretch
 
 _CALM_CAPS = 10  # evidence of normal that adds up to this many thresholds clears an alarm
@@ -44,18 +44,18 @@ class Group:
     the pairwise scores favour. While it lasts, another needs evidence that the rows are no longer of that fault alone.
     """
 
-    def __init__(self, cap: int, hold: int, pair_drifts: Floats, state: GroupState) -> None:
+    def __init__(self, thresholds: Sequence[float], hold: int, pair_drifts: Floats, state: GroupState) -> None:
         """`pair_drifts[j, k]` is the usual score of fault j's rows against fault k."""
-        self.cap = cap
+        self.caps = list(map(cap_of, thresholds))
         self.state = state
         self._hold = hold
         self._drifts = pair_drifts
 
-    def update(self, stretch: Stretch, steps: Ints, pairs: Ints) -> tuple[Ints, list[Turn]]:
-        """`steps` is row × statistic. Returns the highest statistic at each row, and what was raised or cleared."""
+    def update(self, stretch: Stretch, steps: Ints, pairs: Ints) -> tuple[Floats, list[Turn]]:
+        """`steps` is row × statistic. Returns the highest share of a cap at each row, and what was raised or cleared."""
         count = steps.shape[1]
         before = self.state.statistics or (Statistic(),) * count
-        paths = [Path(own, column, self.cap, stretch) for own, column in zip(before, steps.T, strict=True)]
+        paths = [Path(own, column, cap, stretch) for own, column, cap in zip(before, steps.T, self.caps, strict=True)]
         latches = list(self.state.latches)
         rivals = self.state.rivals
         turns = []
@@ -77,13 +77,13 @@ class Group:
             start = turn.at + 1
         statistics = tuple(path.after(len(stretch) - 1, pairs if count > 1 else None) for path in paths)
         self.state = GroupState(statistics, tuple(latches), rivals)
-        return np.max([path.values for path in paths], axis=0), turns
+        return np.max([path.values / path.cap for path in paths], axis=0), turns
 
     def _clearing(self, path: Path, latch: Latch, stretch: Stretch, start: int) -> int:
         """The first row at which the statistic is 0, after strong evidence of normal or a long time below its cap."""
         zeros = start + np.flatnonzero(path.values[start:] == 0)
         last_high = path.last_high[zeros]
-        strong = (path.calm[zeros] >= _CALM_CAPS * self.cap) & (last_high >= latch.raised)
+        strong = (path.calm[zeros] >= _CALM_CAPS * path.cap) & (last_high >= latch.raised)
         lasting = stretch.position + zeros - np.maximum(last_high, latch.raised) >= self._hold
         over = strong | lasting
         return int(zeros[over.argmax()]) if over.any() else len(stretch)
@@ -105,7 +105,7 @@ class Group:
                 pair = order.index((min(present, rival) + 1, max(present, rival) + 1))
                 steps = pairs[rows, pair] * (1 if present < rival else -1)
                 steps = steps - scored * int(self._drifts[present, rival] * UNIT / 2)
-            contests.append(Path(before, steps, _RIVAL_CAPS * self.cap, stretch, rows.start))
+            contests.append(Path(before, steps, _RIVAL_CAPS * self.caps[rival], stretch, rows.start))
         return contests
 
     @staticmethod

@@ -36,6 +36,7 @@ class Path:
         self._stretch = stretch
         self._start = start
         self._steps = steps
+        self.cap = cap
         self.values = _capped_sums(before.value, steps, cap)
         self.is_high = self.values == cap
 

@@ -5,6 +5,7 @@ import numpy as np
 from wrtest_cli.arrays import Floats
 
 _MOST_JOINT_COLUMNS = 300  # in a wider table, columns are treated one by one
+_ROWS_TO_SPARE = 2  # for each column
 
 
 def shrunk_precision(residuals: Floats, least_shrinkage: float) -> Floats:
@@ -14,7 +15,8 @@ def shrunk_precision(residuals: Floats, least_shrinkage: float) -> Floats:
         return np.zeros((0, 0))
     covariance = residuals.T @ residuals / max(rows, 1)
     share = oas_shrinkage(float(np.trace(covariance)), float((covariance**2).sum()), rows, columns)
-    share = max(share, least_shrinkage)
+    # With rows to spare, the tight ties between columns are real, and shrinking would hide their breaking.
+    share = max(share * min(1.0, (_ROWS_TO_SPARE * columns / max(rows, 1)) ** 3), least_shrinkage)
     return np.asarray(np.linalg.inv((1 - share) * covariance + share * np.eye(columns)), float)
 
 

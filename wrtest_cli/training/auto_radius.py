@@ -14,8 +14,7 @@ from wrtest_cli.training.trainer import Trainer
 
 _UNKNOWN_ERROR = 0.3  # aimed at where no held-out error is known yet
 _LEAST_COST = 0.02  # in error: a band that costs less, or less than two standard errors, is free
-_RETREAT = 4.0
-_MOST_RETREATS = 2
+_OTHER_FACTORS = (2, 4, 1 / 4, 1 / 16)  # larger radii smooth the band, and far smaller ones widen it
 
 
 @dataclass(frozen=True)
@@ -37,12 +36,12 @@ def auto_radii(trainer: Trainer) -> AutoRadii:
     folded = [len(scores) > 0 for scores in held_out]
     if not (guided and all(folded) and _costs_accuracy(trainer, held_out, guided)):
         return AutoRadii(search.cover(_upper_limits(trainer, held_out), radii), held_out, folded)
-    for _ in range(_MOST_RETREATS):
-        radii = tuple(radius / _RETREAT for radius in radii)
-        held_out = validation.scores([radii], trainer.progress)[0]
-        if not _costs_accuracy(trainer, held_out, guided):
-            break
-    return AutoRadii(radii, held_out, [False] * len(radii))
+    for factor in _OTHER_FACTORS:
+        other = tuple(radius * factor for radius in radii)
+        scores = validation.scores([other], trainer.progress)[0]
+        if not _costs_accuracy(trainer, scores, guided):
+            return AutoRadii(other, scores, [factor > 1] * len(radii))
+    return AutoRadii(radii, held_out, folded)
 
 
 def _wrong(held_out: HeldOut, novel: str = "alarm") -> list[Flags]:

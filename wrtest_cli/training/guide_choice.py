@@ -15,7 +15,8 @@ from wrtest_cli.training.candidates import Field, fit_field
 from wrtest_cli.training.folds import DEFAULT_FOLDS, Fold, Splitter, Subset, rows_in
 from wrtest_cli.training.log_ratio import Costs, log_ratio_scale
 
-_SHARPNESS = 5.0  # how strongly the blend favours the best candidate, for each √row
+_TOLERANCE = 3.0  # candidates whose evidence is this near the best count as its equals
+_SHARPNESS = 8.0  # how strongly the blend favours the best candidate, for each √row
 _LEAST_SHARE = 0.02
 _MANY_ROWS = 1000
 _DOUBT = 0.25  # standard deviations of a prediction
@@ -117,7 +118,8 @@ def _shares(centred: Floats, signed: Floats, head_starts: Floats, memory: float)
     rows = 1 / float(signed @ signed) / memory
     agreement = _agreement(centred / spreads, signed, rows)
     information = -np.log1p(-0.999 * agreement**2) / 2  # of a Gaussian pair with that correlation
-    evidence = _SHARPNESS * np.sqrt(rows) * information + head_starts
+    evidence = _SHARPNESS * np.sqrt(rows) * information
+    evidence = np.minimum(evidence, evidence.max() - _TOLERANCE) + head_starts
     shares = np.exp(evidence - evidence.max()) * informative
     shares *= shares > _LEAST_SHARE * shares.max()
     shares /= np.sqrt(spreads)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats
+from wrtest_cli.arrays import Floats
 from wrtest_cli.errors import InputError
 from wrtest_cli.features.gaps import Filler, drawn_from_own_sample, fit_filler
 from wrtest_cli.guard.protocol import Guard
@@ -172,8 +172,7 @@ class Trainer:
         points = self.geometry.point_rows[0]
         if self.watches_signals:
             return self._signal_guard[1][self.originals[0].of_row[points]]
-        unsuspected: Flags = np.zeros((len(points), self.faults), bool)
-        return self.guard.unlikeness(self.filled[0][points], unsuspected)
+        return self.guard.judge(self.filled[0][points]).to_null
 
     @cached_property
     def guard_clearance(self) -> Floats:

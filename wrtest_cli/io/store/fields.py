@@ -51,8 +51,13 @@ PROVENANCE = record(Provenance, "recordings skipped_rows other_class_rows gaps")
 RULE = record(
     Rule,
     "mode threshold batch_size novel alpha arl "
-    "guard_threshold guard_reference wild_score independent_rows shared_statistic",
+    "fault_thresholds guard_threshold guard_reference wild_score independent_rows shared_statistic",
 )
+
+
+def read_rule(stored: Mapping[str, Any]) -> Rule:
+    return RULE.from_json(stored, fault_thresholds=tuple(stored["fault_thresholds"]))
+
 
 # The records that are stored as arrays, by the word that the file's `kinds` gives for each.
 _KINDS: dict[str, Record[Any]] = {
@@ -72,7 +77,7 @@ _KINDS: dict[str, Record[Any]] = {
     "trees": record(TreeGuide, "roots features cuts children values"),
     "row guard": record(RowGuard, "scope profile signatures edges novel_at"),
     "profile": record(Profile, "filler varies centres weights"),
-    "signature": record(Signature, "read write"),
+    "signature": record(Signature, "read write lowest highest"),
     "signal guard": record(SignalGuard, "centre gain wanders dynamics units sizes channel_gains novel_at"),
     "dynamics": record(Dynamics, "mean joint autoregression"),
     "distance guard": record(DistanceGuard, "scaling points norm limit"),

@@ -143,7 +143,7 @@ def _model(arrays: Arrays) -> Model:
         detector=Detector(len(hypotheses), part("filler"), scaling, tuple(tests), part("guard")),
         hypotheses=hypotheses,
         null_unlikeness=part("null_unlikeness"),
-        rule=fields.RULE.from_json(json.loads(arrays["rule"].item())),
+        rule=fields.read_rule(json.loads(arrays["rule"].item())),
         settings=settings,
         provenance=fields.PROVENANCE.from_json(json.loads(arrays["provenance"].item())),
     )

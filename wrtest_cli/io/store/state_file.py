@@ -16,7 +16,7 @@ from wrtest_cli.features.past import Past
 from wrtest_cli.io.logs.bookmarks import Bookmark
 from wrtest_cli.io.logs.follow import LogState
 from wrtest_cli.io.logs.paths import PathRecord
-from wrtest_cli.io.store.fields import RULE, record
+from wrtest_cli.io.store.fields import RULE, read_rule, record
 from wrtest_cli.io.store.migrations import upgraded_state
 from wrtest_cli.io.write.atomic import write_whole
 from wrtest_cli.io.write.event_log import Unwritten
@@ -111,7 +111,7 @@ def _resumed(path: str, stored: dict[str, Any], fresh: State, model: Model) -> t
     watch = replace(fresh.watch, position=stored["position"])
     if same_model or stored["columns"] == fresh.columns:
         watch = _with_rows(watch, stored, len(model.schema.columns))
-    old_rule = replace(RULE.from_json(stored["rule"]), independent_rows=fresh.rule.independent_rows)
+    old_rule = replace(read_rule(stored["rule"]), independent_rows=fresh.rule.independent_rows)
     if same_model and old_rule == fresh.rule:
         return replace(state, watch=_with_statistics(watch, stored)), []
     lacks_baseline = len(watch.past.first_rows) < model.features.baseline_rows and watch.position

@@ -1,0 +1,1 @@
+"""The scripts that a user would write instead of wrtest."""
