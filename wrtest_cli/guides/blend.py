@@ -12,7 +12,6 @@ from wrtest_cli.lfd.losses import Loss
 _SOFT_LIMIT = 4.0  # standard deviations that no squashed value exceeds
 _DECIMALS = 5  # far coarser than the rounding errors, which differ with the number of rows scored together
 _LARGEST_LOG_RATIO = 12.0
-_HINGE_LOG_RATIO = 4.0
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,7 @@ class Blend:
     squash: Squash
     parts: tuple[Part, ...]
     offset: float
+    hinge_unit: float  # the hinge's score is tanh(log ratio / this)
 
     def log_ratio(self, rows: Floats) -> Floats:
         squashed = self.squash.apply(rows)
@@ -62,7 +62,7 @@ class Blend:
         """On the loss's scale."""
         log_ratio = np.clip(self.log_ratio(rows), -_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO).round(_DECIMALS)
         # The hinge's own φ*, a sign, would waste the evidence that a CUSUM adds up.
-        return np.tanh(log_ratio / _HINGE_LOG_RATIO) if loss.is_linear else loss.score(log_ratio)
+        return np.tanh(log_ratio / self.hinge_unit) if loss.is_linear else loss.score(log_ratio)
 
     def pushes(self, rows: Floats, usual: Floats) -> Floats:
         """Row × feature: how far each moves the log ratio towards the second hypothesis, from the `usual` row."""

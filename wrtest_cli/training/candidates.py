@@ -32,14 +32,14 @@ class Field:
         squashed = self.squash.apply(rows)
         return np.hstack([candidates.predict(in_scope(squashed, scope)) for scope, candidates in self.entries])
 
-    def blended(self, shares: Floats, offset: float) -> Blend:
+    def blended(self, shares: Floats, offset: float, hinge_unit: float) -> Blend:
         ends = np.cumsum([len(candidates.head_starts) for _, candidates in self.entries])
         parts = [
             Part(scope, candidates.blended(own))
             for (scope, candidates), own in zip(self.entries, np.split(shares, ends[:-1]), strict=True)
             if own.any()
         ]
-        return Blend(self.squash, tuple(parts), offset)
+        return Blend(self.squash, tuple(parts), offset, hinge_unit)
 
 
 def fit_field(

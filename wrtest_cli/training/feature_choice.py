@@ -21,14 +21,14 @@ from wrtest_cli.training.folds import DEFAULT_FOLDS, Splitter, rows_in
 from wrtest_cli.training.options import FitOptions
 from wrtest_cli.training.samples import describe_samples
 
-_LENGTHS = (1, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
+_LENGTHS = (1, 3, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 _LENGTH_WITHOUT_FAULTS = 32
 _WINDOWS_IN_A_RUN = 6  # at least
 _SCALED_ROWS = 5000
 _DESCRIBED_ROWS = 20_000
 _PROBE_ROWS = 400
-_LAG_COST = 0.5  # after a change, a window misjudges about this share of its length
-_LEAST_GAIN = 0.005  # in error, for each doubling of the length
+# A longer window is slower to follow a change, which matters more where a label lasts for fewer rows.
+_DOUBLING_COST = 1.0  # in error, over the root of that number of rows
 
 
 def choose_features(dataset: Dataset, options: FitOptions, progress: Progress) -> Features:
@@ -57,7 +57,7 @@ def choose_features(dataset: Dataset, options: FitOptions, progress: Progress) -
     for length, error in zip(
         lengths, imap(lambda length: _probe_error(dataset, of_length(length)), lengths), strict=True
     ):
-        costs.append(error + _LAG_COST * length / run_rows + _LEAST_GAIN * np.log2(length))
+        costs.append(error + _DOUBLING_COST * np.log2(max(length, 2) / 2) / np.sqrt(run_rows))
         progress("Choosing the span", len(costs) / len(lengths))
     return of_length(lengths[int(np.argmin(costs))])
 

@@ -19,6 +19,8 @@ _TOLERANCE = 3.0  # candidates whose evidence is this near the best count as its
 _SHARPNESS = 8.0  # how strongly the blend favours the best candidate, for each √row
 _LEAST_SHARE = 0.02
 _MANY_ROWS = 1000
+_HINGE_SPREADS = 1.3
+_HINGE_UNITS = (1.0, 4.0)
 _DOUBT = 0.25  # standard deviations of a prediction
 _MOST_PREDICTED_ROWS = 1250  # of each sample in each fold
 
@@ -107,7 +109,9 @@ def _blend(field: Field, task: PairTask, first: Floats, second: Floats) -> Blend
     blend = (predictions - centres) @ shares
     slope, offset = log_ratio_scale(blend, signed)
     offset += task.costs.shift(slope * blend[: len(first)] + offset)
-    return field.blended(slope * shares, offset - slope * float(centres @ shares))
+    # Near a sample point the hinge's band forces a score of ±1. Faint scores elsewhere would drown in that noise.
+    hinge_unit = float(np.clip(_HINGE_SPREADS * slope * np.sqrt(np.abs(signed) @ blend**2), *_HINGE_UNITS))
+    return field.blended(slope * shares, offset - slope * float(centres @ shares), hinge_unit)
 
 
 def _shares(centred: Floats, signed: Floats, head_starts: Floats, memory: float) -> Floats:

@@ -70,7 +70,7 @@ _KINDS: dict[str, Record[Any]] = {
     ),
     "ball": record(Ball, "radius features mass size covers", point_rows="rows"),
     "scores": record(Scores, "pairs lows guard novel"),
-    "blend": record(Blend, "squash parts offset"),
+    "blend": record(Blend, "squash parts offset hinge_unit"),
     "squash": record(Squash, "centre gain"),
     "part": record(Part, "scope guide"),
     "landmarks": record(LandmarkGuide, "landmarks views weights offset"),

@@ -80,7 +80,7 @@ def _hypothesis(old: Arrays, number: int, lags: int) -> Hypothesis:
 def _guide(old: Arrays, name: str) -> Blend:
     landmarks, views, weights = (old[f"{name}.{field}"] for field in ("landmarks", "views", "weights"))
     part = Part(np.arange(landmarks.shape[1]), LandmarkGuide(landmarks, views, weights, float(old[f"{name}.offset"])))
-    return Blend(Squash(old[f"{name}.centre"], old[f"{name}.gain"]), (part,), 0.0)
+    return Blend(Squash(old[f"{name}.centre"], old[f"{name}.gain"]), (part,), offset=0.0, hinge_unit=4.0)
 
 
 def _schema(old: Arrays, schema: dict[str, Any]) -> dict[str, Any]:
