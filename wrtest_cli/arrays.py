@@ -1,5 +1,6 @@
 """Names for the array types that pass between layers."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -21,6 +22,11 @@ def evenly_spaced(total: int, most: int) -> Ints:
     """Up to `most` indices spread over range(total): a subsample that needs no seed."""
     count = min(total, most)
     return (2 * np.arange(count) + 1) * total // max(2 * count, 1)
+
+
+def stacked(parts: Sequence[Floats]) -> Floats:
+    """Like `vstack`, but a single part is not copied."""
+    return parts[0] if len(parts) == 1 else np.vstack(parts)
 
 
 def runs_of(values: NDArray[Any]) -> list[slice]:

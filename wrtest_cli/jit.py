@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 from wrtest_cli.progress import compile_listeners
 
@@ -49,6 +50,11 @@ class _CheckedCache(caching.FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         stamp = _source_digest(Path(inspect.getfile(function)))
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, sig: object, target_context: object) -> Any:
+        """Without first importing all that numba can compile, which cached code does not need."""
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: object, data: object) -> None:
         with suppress(OSError):  # on a full disk, the next run compiles again

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
-from wrtest_cli.arrays import Ints, runs_of
+from wrtest_cli.arrays import Ints, last_index, runs_of
 from wrtest_cli.evaluation.truth import Truth
 from wrtest_cli.io.csv.options import ReadOptions
 from wrtest_cli.io.inputs import Named, one_by_one
@@ -14,6 +13,7 @@ from wrtest_cli.model.model import Model
 from wrtest_cli.monitors.events import ALARM, WARNING, Event
 from wrtest_cli.monitors.verdicts import Place, Stretch
 from wrtest_cli.tables.cells import label_key
+from wrtest_cli.tables.distinct import factorize
 from wrtest_cli.tables.labels import UNLABELLED
 from wrtest_cli.tables.table import Table
 from wrtest_cli.tables.times import row_seconds
@@ -102,14 +102,14 @@ def _labels(model: Model, truth: Truth, stretch: Stretch, file: int) -> tuple[In
     if not truth.label:
         owner = truth.of_files[file]
         return np.zeros(len(stretch), np.int64), [model.decisions[owner] if owner else ""]
-    which, cells = pd.factorize(stretch.kept[0])
+    which, cells = factorize(stretch.kept[0])
     owners = np.array([truth.owner(cell) for cell in cells])
     names = [
         "" if owner == 0 else model.names[owner] if 0 < owner <= model.faults else label_key(cell)
         for cell, owner in zip(cells, owners.tolist(), strict=True)
     ]
-    known = pd.Series(np.where(owners[which] == UNLABELLED, np.nan, which)).ffill().bfill().fillna(len(names))
-    return np.asarray(known, np.int64), [*names, ""]  # a row without a label goes with the one before
+    labelled = last_index(owners[which] != UNLABELLED)  # a row without a label goes with the one before
+    return np.where(labelled >= 0, which[labelled], len(names)), [*names, ""]
 
 
 def _add_truth(found: Replay, stretch: Stretch, labels: Ints, names: list[str]) -> None:

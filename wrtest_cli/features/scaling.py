@@ -21,7 +21,8 @@ class Scaling:
 
     def apply(self, rows: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            scaled = (rows - self.centre) / self.spread
+            scaled = rows - self.centre
+            scaled /= self.spread
         np.clip(scaled, -LARGEST, LARGEST, out=scaled)
         if len(self.axes):
             scaled += (scaled @ self.axes.T * self.stretch) @ self.axes

@@ -23,8 +23,13 @@ class Squash:
 
     def apply(self, rows: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            standard = np.clip((rows - self.centre) * self.gain, -1e6, 1e6)
-        standard /= np.sqrt(1 + standard * standard / _SOFT_LIMIT**2)
+            standard = rows - self.centre
+            standard *= self.gain
+        np.clip(standard, -1e6, 1e6, out=standard)
+        divisor = standard * standard
+        divisor *= 1 / _SOFT_LIMIT**2
+        divisor += 1
+        standard /= np.sqrt(divisor, out=divisor)
         return standard
 
 

@@ -9,7 +9,6 @@ from wrtest_cli.errors import InputError
 from wrtest_cli.io.csv.options import ReadOptions
 from wrtest_cli.io.csv.reader import read_table
 from wrtest_cli.io.csv.source import Source
-from wrtest_cli.io.frames import FrameTable
 from wrtest_cli.tables.table import Table
 
 Rows = Any  # a DataFrame, an array of rows × columns, or the path of a CSV file
@@ -34,6 +33,8 @@ def named(rows: Rows | Sequence[Rows], name: str) -> list[Named]:
 def open_table(table: Named, options: ReadOptions, is_log: bool = False) -> Iterator[Table]:
     name, rows = table
     if not is_path(rows):
+        from wrtest_cli.io.frames import FrameTable
+
         yield FrameTable(name, rows)
         return
     with closing(Source(name, options)) as source:

@@ -15,13 +15,15 @@ def worth_compiling(values: float) -> bool:
     return values > _DIRECT_MOST_VALUES or "numba" in sys.modules
 
 
-def cheapest(queries: Floats, points: Floats, norm: str, offset: Floats, price: float) -> tuple[Floats, Ints]:
-    """The least cost for each query, and the point that gives it."""
+def cheapest(
+    queries: Floats, points: Floats, norm: str, offset: Floats, price: float, enough: Floats | None = None
+) -> tuple[Floats, Ints]:
+    """The least cost for each query, and the point that gives it. Where that is above `enough`, it may be cut to it."""
     if not worth_compiling(len(queries) * points.size):
         return cheapest_directly(queries, points, norm, offset, price)
     from wrtest_cli.lfd.search import prepare_search
 
-    found = prepare_search(queries, points, norm).best(-offset, price)
+    found = prepare_search(queries, points, norm).best(-offset, price, above=None if enough is None else -enough)
     return -found.gain[:, 0], found.index[:, 0]
 
 

@@ -60,6 +60,16 @@ def _hope(squared: np.float32, reward: np.float32, price: np.float32) -> np.floa
     return np.float32(reward - price * np.sqrt(max(squared, np.float32(0))))
 
 
+@subkernel
+def _all_beyond(squared: Singles, count: int, room: float, price: np.float32) -> bool:
+    """Whether every target is too far to gain anything. That takes no square root."""
+    reach = np.float32(min((room / price) ** 2 * 1.001, 1e30)) if room > 0 else np.float32(-np.inf)
+    within = np.int32(0)
+    for j in range(count):
+        within += np.int32(squared[np.uint64(j)] <= reach)
+    return bool(within == 0)
+
+
 @kernel
 def best_by_screen(
     squared: Singles,
@@ -79,8 +89,13 @@ def best_by_screen(
     """
     top, runner_up = np.empty(LANES, np.float32), np.empty(LANES, np.float32)
     top_at, hopes = np.empty(LANES, np.int32), np.empty(squared.shape[1], np.float32)
+    most_reward = high_reward[0]
+    for j in range(len(targets)):
+        most_reward = max(most_reward, high_reward[j])
     for i in range(len(queries)):
         row = squared[i]
+        if gain[i, -1] > -np.inf and _all_beyond(row, len(targets), most_reward - gain[i, -1], low_price):
+            continue
         for j in range(len(hopes)):
             hopes[j] = _hope(row[j], high_reward[j], low_price)
         for lane in range(LANES):

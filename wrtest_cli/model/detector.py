@@ -20,13 +20,20 @@ class PairTest:
     solution: Solution
     guide: Blend | None  # without one, the score is the band's midpoint
 
-    def score(self, rows: Floats, scaled: Floats, most: Floats | float) -> tuple[Floats, Floats]:
-        """The scores, and the band's low ends. The guide's word counts for at most `most`."""
-        band = band_at(scaled, self.problem, self.solution.certificate)
-        score = band.midpoint
-        if self.guide:
-            score = np.clip(np.minimum(self.guide.score(rows, self.problem.loss), most), band.low, band.high)
-        return score.round(SCORE_DECIMALS) + 0.0, band.low.round(SCORE_DECIMALS) + 0.0
+    def score(self, rows: Floats, scaled: Floats, most: Floats) -> Floats:
+        """The guide's word counts for at most `most`."""
+        if self.guide is None:
+            return _rounded(band_at(scaled, self.problem, self.solution.certificate).midpoint)
+        guided = np.minimum(self.guide.score(rows, self.problem.loss), most)
+        band = band_at(scaled, self.problem, self.solution.certificate, guided)
+        return _rounded(np.clip(guided, band.low, band.high))
+
+    def lowest(self, scaled: Floats) -> Floats:
+        return _rounded(band_at(scaled, self.problem, self.solution.certificate).low)
+
+
+def _rounded(scores: Floats) -> Floats:
+    return scores.round(SCORE_DECIMALS) + 0.0  # + 0.0 turns −0 into 0
 
 
 @dataclass(frozen=True)
@@ -37,28 +44,35 @@ class Detector:
     tests: tuple[PairTest, ...]  # in the order of `pairs_of`
     guard: Guard
 
-    def score(self, rows: Floats, scored: Flags | None = None) -> Scores:
-        """`rows` are features, with NaN for gaps. Only those marked `scored` get a score."""
+    def score(self, rows: Floats, scored: Flags | None = None, surprising: Flags | None = None) -> Scores:
+        """`rows` are features, with NaN for gaps. Only those `scored` get a score, and those `surprising` are novel."""
+        surprising = np.zeros(len(rows), bool) if surprising is None else surprising
         if scored is None or scored.all():
-            return self._score(rows)
+            return self._score(rows, surprising)
         scores = Scores.blank(len(rows), self.hypotheses)
-        # A guard with a memory must see every row in its place.
-        scores.put(scored, self._score(rows)[scored] if self.guard.memory else self._score(rows[scored]))
+        if self.guard.memory:  # it must see every row in its place
+            scores.put(scored, self._score(rows, surprising)[scored])
+        else:
+            scores.put(scored, self._score(rows[scored], surprising[scored]))
         return scores
 
-    def _score(self, rows: Floats) -> Scores:
+    def _score(self, rows: Floats, surprising: Flags) -> Scores:
         judged = self.guard.judge(rows)
-        scores = Scores.blank(len(rows), self.hypotheses)
-        if self.tests:
-            filled = np.ascontiguousarray(self.filler.fill(rows))
-            scaled = self.scaling.apply(filled)
+        unlikeness = np.where(surprising, np.inf, judged.to_all)
+        novel = unlikeness > self.guard.novel_at
+        scores = replace(Scores.blank(len(rows), self.hypotheses), guard=guard_score(unlikeness), novel=novel)
+        if not self.tests:
+            return scores
+        filled = np.ascontiguousarray(self.filler.fill(rows))
+        scaled = self.scaling.apply(filled)
         for pair, test in enumerate(self.tests):
-            if pair < scores.faults:
-                # A row that the guard puts down to a fault must speak for it, or neither of the two would alarm.
-                most = np.full(len(rows), np.inf)
-                own = judged.like_fault == pair + 1
-                most[own] = guard_score(judged.to_null[own])
-                scores.pairs[:, pair], scores.lows[:, pair] = test.score(filled, scaled, most)
-            else:
-                scores.pairs[:, pair], _ = test.score(filled, scaled, np.inf)
-        return replace(scores, guard=guard_score(judged.to_all), novel=judged.to_all > self.guard.novel_at)
+            # A row that the guard puts down to a fault must speak for it, or neither of the two would alarm.
+            most = np.full(len(rows), np.inf)
+            like_it = judged.like_fault == pair + 1
+            most[like_it] = guard_score(judged.to_null[like_it])
+            scores.pairs[:, pair] = test.score(filled, scaled, most)
+        for fault in range(scores.faults):
+            scores.lows[:, fault] = scores.pairs[:, fault]
+            if novel.any():
+                scores.lows[novel, fault] = self.tests[fault].lowest(scaled[novel])
+        return scores

@@ -11,7 +11,7 @@ from wrtest_cli.features.pipeline import Features
 from wrtest_cli.lfd.losses import LOSSES, Loss
 from wrtest_cli.model.detector import Detector
 from wrtest_cli.model.rule import Rule
-from wrtest_cli.model.scores import LOWEST_GUARD_SCORE, UNKNOWN, Scores, pairs_of
+from wrtest_cli.model.scores import UNKNOWN, Scores, pairs_of
 from wrtest_cli.parallel import map_blocks
 from wrtest_cli.tables.schema import Schema
 
@@ -141,13 +141,11 @@ class Model:
         def score_block(block: slice) -> Scores:
             start = max(lead + block.start - memory, 0)
             own = values[start : lead + block.stop]
-            return self.detector.score(*self.features.describe(own, baseline))[lead + block.start - start :]
+            surprising = np.asarray(self.schema.surprises(own)[1].any(axis=1))
+            described, scored = self.features.describe(own, baseline)
+            return self.detector.score(described, scored, surprising)[lead + block.start - start :]
 
-        scores = Scores.joined(map_blocks(score_block, len(values) - lead, max(size, 512, 8 * memory)))
-        surprising = self.schema.surprises(values[lead:])[1].any(axis=1) & ~np.isnan(scores.guard)
-        scores.guard[surprising] = LOWEST_GUARD_SCORE
-        scores.novel[surprising] = True
-        return scores
+        return Scores.joined(map_blocks(score_block, len(values) - lead, max(size, 512, 8 * memory)))
 
     def score_recording(self, values: Floats) -> Scores:
         """Of a whole recording, as `detect` gives them: the rows of its baseline have none."""

@@ -9,7 +9,7 @@ import numpy as np
 from wrtest_cli.arrays import Flags, Floats, Ints
 
 UNKNOWN = "unknown"  # the decision for a fault that was not taught. Its number follows those of the hypotheses
-LOWEST_GUARD_SCORE = -20.0
+_LOWEST_GUARD_SCORE = -20.0
 _HIGHEST_GUARD_SCORE = 3.0
 _GUARD_DECIMALS = 5  # far coarser than the rounding errors, which differ with the number of rows scored together
 GUARD_STEP = 10.0**-_GUARD_DECIMALS
@@ -22,7 +22,7 @@ def pairs_of(hypotheses: int) -> list[tuple[int, int]]:
 
 def guard_score(unlikeness: Floats) -> Floats:
     """Like every score, it is positive where it speaks for the null."""
-    bounded = np.clip(unlikeness, np.exp(-_HIGHEST_GUARD_SCORE), np.exp(-LOWEST_GUARD_SCORE))
+    bounded = np.clip(unlikeness, np.exp(-_HIGHEST_GUARD_SCORE), np.exp(-_LOWEST_GUARD_SCORE))
     return np.asarray(-np.log(bounded).round(_GUARD_DECIMALS) + 0.0)
 
 
@@ -31,7 +31,7 @@ class Scores:
     """One entry for each row, NaN where it had no score."""
 
     pairs: Floats  # row × pair: φ
-    lows: Floats  # row × fault: the band's low end, for the null's pairs
+    lows: Floats  # row × fault: the null's pairs again, but for a novel row the low ends of their bands
     guard: Floats
     novel: Flags
 

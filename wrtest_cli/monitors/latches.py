@@ -52,7 +52,7 @@ class Group:
         self._drifts = pair_drifts
 
     def update(self, stretch: Stretch, steps: Ints, pairs: Ints) -> tuple[Floats, list[Turn]]:
-        """`steps` is row × statistic. Returns the highest share of a cap at each row, and what was raised or cleared."""
+        """`steps` is row × statistic. Returns the highest share of a cap at each row, and what began or cleared."""
         count = steps.shape[1]
         before = self.state.statistics or (Statistic(),) * count
         paths = [Path(own, column, cap, stretch) for own, column, cap in zip(before, steps.T, self.caps, strict=True)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats, Ints, runs_of
+from wrtest_cli.arrays import Flags, Floats, Ints, runs_of, stacked
 from wrtest_cli.errors import InputError
 from wrtest_cli.tables.bookkeeping import ID, bookkeeping_reason, is_named_as_id, might_be_bookkeeping
 from wrtest_cli.tables.candidates import Candidates, some_left
@@ -36,7 +36,7 @@ def choose_columns(
     """The columns to use, and why each other one is left out. `all_wanted` overrides every reason."""
     columns, reasons = _kinds(candidates, cells, GapCodes(missing))
     schema = Schema(tuple(columns), {}, [], [], missing=tuple(missing))
-    values = np.vstack([own.raw_values(schema, at) for own, at in zip(cells.loaded, cells.places, strict=True)])
+    values = stacked([own.raw_values(schema, at) for own, at in zip(cells.loaded, cells.places, strict=True)])
     values = values if cells.owned.all() else values[cells.owned]
     numeric = np.array([column.kind == NUMBER for column in columns])
     for number, codes in gap_codes(values).items():

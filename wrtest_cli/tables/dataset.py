@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
-from wrtest_cli.arrays import Ints
+from wrtest_cli.arrays import Ints, stacked
 from wrtest_cli.errors import InputError
 from wrtest_cli.tables.bookkeeping import CLOCK
 from wrtest_cli.tables.candidates import Candidates, find_candidates
 from wrtest_cli.tables.choice import Cells, choose_columns
+from wrtest_cli.tables.distinct import factorize
 from wrtest_cli.tables.habits import with_habits
 from wrtest_cli.tables.labels import Classes, absent_parts, distinct_labels, owners_by_name, plain_classes
 from wrtest_cli.tables.loaded import Loaded, Recording, Tally, check_sample_size
@@ -82,7 +82,7 @@ def _owners_by_label(loaded: Sequence[Loaded], options: TableOptions) -> tuple[l
     label = options.label or ""
     cells = [own.text(own.table.require([label], "")[0]) for own in loaded]
     whole_rows = np.concatenate([texts[~own.broken] for own, texts in zip(loaded, cells, strict=True)])
-    seen = distinct_labels(pd.unique(whole_rows).tolist())
+    seen = distinct_labels(factorize(whole_rows)[1])
     labels = list(options.classes) or plain_classes(label, seen)
     owners = [Classes(labels).owners(texts) for texts in cells]
     files = ", ".join(own.table.name for own in loaded)
@@ -117,7 +117,7 @@ def _completed(schema: Schema, recordings: Sequence[Recording], names: list[str]
     for number, name in enumerate(names):
         if not np.any(owners == number):
             raise InputError(f"The sample {shown(name)} has only bad rows. Mend them.")
-    values = np.vstack([recording.values for recording in recordings])
+    values = stacked([recording.values for recording in recordings])
     owned = owners >= 0
     columns = with_habits(schema.columns, values if owned.all() else values[owned], owners[owned])
     clock = schema.clock

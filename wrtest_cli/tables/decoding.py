@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from wrtest_cli.arrays import Flags, Floats, Texts
 from wrtest_cli.errors import InputError
 from wrtest_cli.tables.cells import GAP, flag_key, is_gap, is_number, is_number_with_unit, label_key, to_number
+from wrtest_cli.tables.distinct import factorize
 from wrtest_cli.tables.schema import FLAG, NUMBER, UNSEEN, Column, Schema
 from wrtest_cli.tables.table import Block, Selection, Table, unnamed
 from wrtest_cli.text import shown
@@ -40,7 +40,7 @@ def selection_for(schema: Schema, places: Sequence[int], texts: Sequence[int | N
 
 def by_distinct(texts: Texts, meaning: Callable[[str], float]) -> Floats:
     """`meaning` of each cell, worked out once for each distinct one."""
-    which, distinct = pd.factorize(texts)
+    which, distinct = factorize(texts)
     return np.array([meaning(cell) for cell in distinct], float)[which]
 
 

@@ -54,7 +54,8 @@ def with_habits(columns: Sequence[Column], values: Floats, owners: Ints) -> tupl
     numeric = np.array([column.kind == NUMBER for column in columns])
     constant = numeric & ~differs(highest, lowest) & ~_shows_detail(values, lowest, highest) & ~np.isnan(lowest)
     closed = _closed(columns, values, constant, numeric)
-    is_flag = (lowest == 0) & (highest == 1) & ((values == 0) | (values == 1) | gaps).all(axis=0)
+    is_flag = (lowest == 0) & (highest == 1)
+    is_flag[is_flag] = ~((values[:, is_flag] > 0) & (values[:, is_flag] < 1)).any(axis=0)
     repeats = _longest_repeats(values, owners) * (numeric & ~constant & ~is_flag)
     longest_gaps = _longest_runs(gaps[owners == 0])
     return tuple(
@@ -86,7 +87,8 @@ def _closed(columns: Sequence[Column], values: Floats, constant: Flags, numeric:
     rows = len(values)
     closed = constant & (rows >= _LEAST_ROWS_FOR_EACH_LEVEL)
     usual = np.median(values[:3], axis=0)
-    surprises = int(np.sum(numeric & (differs(values, usual).sum(axis=0) == 1)))
+    steady = numeric & (differs(values[:_LEAST_ROWS_FOR_EACH_LEVEL], usual).sum(axis=0) <= 1)
+    surprises = int(np.sum(differs(values[:, steady], usual[steady]).sum(axis=0) == 1))
     for number in np.flatnonzero(~numeric):
         levels = values[:, number]
         counts = np.bincount(levels[levels >= 0].astype(int), minlength=1)

@@ -5,11 +5,11 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from wrtest_cli.arrays import Ints, Texts
 from wrtest_cli.tables.cells import flag_key, is_gap, is_number, label_key, lacks_value, typical_word
 from wrtest_cli.tables.decoding import GapCodes
+from wrtest_cli.tables.distinct import factorize
 from wrtest_cli.tables.schema import CATEGORY, FLAG, Column
 
 _LEAST_COMMON_ROWS = 3
@@ -51,7 +51,7 @@ def holds_numbers(cells: Texts, declared: GapCodes) -> bool:
 
 def find_levels(name: str, cells: Texts, declared: GapCodes) -> Levels:
     """Case and spacing do not make a new level, nor do the spellings of a flag."""
-    which, distinct = pd.factorize(cells)
+    which, distinct = factorize(cells)
     rows = np.bincount(which, minlength=len(distinct))
     typed = {at: cell.strip() for at, cell in enumerate(distinct) if not (is_gap(cell) or declared.covers(cell))}
     is_flag = all(map(flag_key, typed.values())) and not all(map(is_number, typed.values()))

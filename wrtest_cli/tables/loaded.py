@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from wrtest_cli.arrays import Floats, Ints, Texts
 from wrtest_cli.errors import InputError
 from wrtest_cli.limits import MOST_HYPOTHESES, MOST_ROWS, MOST_VALUES
 from wrtest_cli.tables.cells import label_key
 from wrtest_cli.tables.decoding import Decoded, Decoder
+from wrtest_cli.tables.distinct import factorize
 from wrtest_cli.tables.labels import OTHER, UNLABELLED
 from wrtest_cli.tables.schema import Schema
 from wrtest_cli.tables.table import Block, Selection, Table
@@ -100,8 +100,8 @@ class Loaded:
         place = self.table.place_of(schema.group)
         if place is None:
             return {self.table.name: slice(None)}
-        which, cells = pd.factorize(self.text(place))
-        group_of_cell, _ = pd.factorize(np.array([label_key(cell) for cell in cells], object))
+        which, cells = factorize(self.text(place))
+        group_of_cell, _ = factorize(np.array([label_key(cell) for cell in cells], object))
         groups = group_of_cell[which]
         members = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
         return {cells[which[own[0]]].strip(): own for own in members}

@@ -4,7 +4,6 @@ import re
 import warnings
 
 import numpy as np
-import pandas as pd
 
 from wrtest_cli.arrays import Floats, Texts, evenly_spaced
 from wrtest_cli.errors import InputError
@@ -79,6 +78,8 @@ def _readings(cells: Texts, time_format: str | None, needs_unit: bool) -> list[F
 
 
 def _parsed(texts: list[str], time_format: str | None, day_first: bool) -> Floats:
+    import pandas as pd
+
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:

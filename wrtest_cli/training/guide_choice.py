@@ -21,6 +21,8 @@ _LEAST_SHARE = 0.02
 _MANY_ROWS = 1000
 _HINGE_SPREADS = 1.3
 _HINGE_UNITS = (1.0, 4.0)
+_LARGE_SAMPLE = 500
+_LEAST_THINNED_ROWS = 600
 _DOUBT = 0.25  # standard deviations of a prediction
 _MOST_PREDICTED_ROWS = 1250  # of each sample in each fold
 
@@ -35,6 +37,11 @@ class PairTask:
     fixed_spreads: Floats
     costs: Costs
     memory: float  # how many rows count as one piece of evidence
+    stride: int  # windows nearer to each other than this add little
+
+    @property
+    def is_large(self) -> bool:
+        return min(map(len, self.samples)) >= _LARGE_SAMPLE
 
 
 def fit_guides(task: PairTask, subsets: Sequence[Subset], progress: Progress) -> list[Blend]:
@@ -42,7 +49,7 @@ def fit_guides(task: PairTask, subsets: Sequence[Subset], progress: Progress) ->
 
     Each subset is cross-validated on the default folds. Where those are the outer folds too, a fit serves twice.
     """
-    trials = [_inner_folds(task.splitter, subset) for subset in subsets]
+    trials = [_inner_folds(task.splitter, subset, task.is_large) for subset in subsets]
     training_rows = {_key(subset): subset for subset in subsets}
     to_predict: dict[bytes, list[Subset]] = defaultdict(list)
     for fold in (fold for folds in trials for fold in folds):
@@ -51,9 +58,13 @@ def fit_guides(task: PairTask, subsets: Sequence[Subset], progress: Progress) ->
     wanted = set(map(_key, subsets))
 
     def fit_and_predict(key: bytes) -> tuple[Field | None, dict[bytes, _Predictions]]:
-        first, second = rows_in(task.samples, training_rows[key])
+        first, second = (
+            rows[evenly_spaced(len(rows), max(len(rows) // task.stride, _LEAST_THINNED_ROWS))]
+            for rows in rows_in(task.samples, training_rows[key])
+        )
         field = fit_field(first, second, task.scopes, task.fixed_spreads)
-        predictions = {_key(held): _predict(field, task.samples, held) for held in to_predict.get(key, [])}
+        held = {_key(rows): rows for rows in to_predict.get(key, [])}
+        predictions = {name: _predict(field, task.samples, rows) for name, rows in held.items()}
         return field if key in wanted else None, predictions
 
     fields = {}
@@ -77,10 +88,17 @@ def fit_guides(task: PairTask, subsets: Sequence[Subset], progress: Progress) ->
     return guides
 
 
-def _inner_folds(splitter: Splitter, subset: Subset) -> list[Fold]:
-    """Folds within the subset, if some hold out rows of each sample."""
+def _inner_folds(splitter: Splitter, subset: Subset, is_large: bool) -> list[Fold]:
+    """Folds within the subset, if some hold out rows of each sample.
+
+    With many rows in one recording, no one fold can sway the blend, so the fits for the whole serve each subset too.
+    """
     for split in (splitter.by_recording, splitter.contiguous):
-        folds = [Fold(_both(subset, fold.held), _both(subset, fold.train)) for fold in split(DEFAULT_FOLDS)]
+        shared = is_large and split == splitter.contiguous
+        folds = [
+            Fold(_both(subset, fold.held), fold.train if shared else _both(subset, fold.train))
+            for fold in split(DEFAULT_FOLDS)
+        ]
         folds = [fold for fold in folds if all(map(np.any, fold.train)) and any(map(np.any, fold.held))]
         if all(any(fold.held[side].any() for fold in folds) for side in (0, 1)):
             return folds

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats, Ints, evenly_spaced, last_index, runs_of
+from wrtest_cli.arrays import Flags, Floats, Ints, evenly_spaced, last_index, runs_of, stacked
 from wrtest_cli.errors import InputError
 from wrtest_cli.features.pipeline import Features
 from wrtest_cli.limits import MOST_VALUES
@@ -117,9 +117,9 @@ def _described(
     steps = np.diff(places, axis=0, prepend=places[:1])
     runs = np.cumsum((steps[:, 0] > 0) | (steps[:, 1] > _LONGEST_BREAK), dtype=np.int64)
     scored = np.concatenate([own for _, own in described])
-    rows_described = np.vstack([own for own, _ in described])
+    rows_described = stacked([own for own, _ in described])
     size -= int(np.sum(~scored))
     # A group may go on in another file. It is one recording all the same.
     numbers = {name: number for number, name in enumerate(dict.fromkeys(own.name for own in recordings))}
     groups = np.array([numbers[own.name] for own in recordings])[places[:, 0]]
-    return Sample(rows_described, np.vstack(values), np.vstack(origins), groups, runs, size).take(scored)
+    return Sample(rows_described, stacked(values), np.vstack(origins), groups, runs, size).take(scored)

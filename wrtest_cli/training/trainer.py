@@ -136,6 +136,7 @@ class Trainer:
                 fixed_spreads=self._fixed_spreads,
                 costs=Costs(self.options.pair_weights(first, second), self.options.pair_cap(first, len(rows))),
                 memory=max(self.memories[first], self.memories[second]),
+                stride=1 + self.features.memory // 8,
             )
             by_pair.append(
                 fit_guides(task, [(own[first], own[second]) for own in subsets], self._pair_progress(len(by_pair)))

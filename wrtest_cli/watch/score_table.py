@@ -1,10 +1,9 @@
 """The table of scores that `detect` gives, as CSV or as a DataFrame."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from wrtest_cli.arrays import Floats, Ints
 from wrtest_cli.io.write.csv_columns import (
@@ -19,6 +18,9 @@ from wrtest_cli.io.write.kinds import SCORE_COLUMNS
 from wrtest_cli.lfd.band import SCORE_DECIMALS
 from wrtest_cli.monitors.verdicts import BatchVerdicts, CusumVerdicts, Verdicts
 from wrtest_cli.watch.loop import Step, Watch
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Choice = tuple[Sequence[str], Ints]  # some texts, and which of them each cell holds; −1 for none
 
@@ -40,8 +42,10 @@ class ScoreTable:
             return b""
         return join_columns(list(map(_written, self._figures(step.verdicts))), self._texts(step, step.verdicts))
 
-    def frame(self, steps: Sequence[Step]) -> pd.DataFrame:
+    def frame(self, steps: Sequence[Step]) -> "pd.DataFrame":
         """A cell that the CSV leaves empty is NaN."""
+        import pandas as pd
+
         parts = []
         for step in steps:
             if step.verdicts is not None:

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pandas as pd
 
-from wrtest_cli.arrays import Floats, Ints, runs_of
+from wrtest_cli.arrays import Floats, Ints, last_index, runs_of
 from wrtest_cli.features.past import Past
 from wrtest_cli.model.model import Model
 from wrtest_cli.model.scores import Scores
@@ -17,6 +16,7 @@ from wrtest_cli.monitors.verdicts import Place, Stretch
 from wrtest_cli.parallel import imap
 from wrtest_cli.tables.cells import is_date, label_key
 from wrtest_cli.tables.decoding import Decoder, model_places, selection_for
+from wrtest_cli.tables.distinct import factorize
 from wrtest_cli.tables.table import Block, Table
 from wrtest_cli.tables.times import check_order
 from wrtest_cli.watch.notices import baseline_warnings, sensor_warnings, skipped_warning
@@ -175,8 +175,7 @@ def _recordings(block: Block, group: int | None, rows: int) -> list[tuple[slice,
     """The first `rows` of the block, cut wherever the group changes."""
     if group is None:
         return [(slice(0, rows), "")] if rows else []
-    which, cells = pd.factorize(block.text(group)[:rows])
-    keys = (
-        pd.Series([label_key(cell) or None for cell in cells], dtype=object).take(which).ffill().fillna("").to_numpy()
-    )
+    which, cells = factorize(block.text(group)[:rows])
+    keys = np.array(list(map(label_key, cells)), object)[which]
+    keys = keys[np.maximum(last_index(keys != ""), 0)]  # a row that names none goes with the one before
     return [(run, keys[run.start]) for run in runs_of(keys)]

@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from wrtest_cli.arrays import Flags, Floats, Texts
 from wrtest_cli.io.csv.dialect import without_terminators
@@ -18,13 +17,10 @@ from wrtest_cli.io.csv.layout import Layout
 from wrtest_cli.io.csv.rows import BLANKS, filled, split_rows
 from wrtest_cli.io.csv.source import Piece
 from wrtest_cli.tables.cells import GAP, is_number, lacks_value
+from wrtest_cli.tables.distinct import worth_pandas
 from wrtest_cli.tables.table import Block, Selection
 
 _COMMON_GAPS = ["", "NaN", "nan", "NA", "?", "null", "NULL", "N/A", "n/a"]  # these need no closer look
-# Before 3.1, pandas loses the last digit of some numbers unless it is told not to.
-_EXACT: dict[str, Any] = {}
-if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
-    _EXACT = {"float_precision": "round_trip"}
 
 _Parsed = tuple[Floats, list[Texts], Flags]
 
@@ -78,8 +74,10 @@ class CsvBlock(Block):
 
 def parse(file: str, piece: Piece, layout: Layout, selection: Selection) -> CsvBlock:
     """Its `first_row` is left for the caller, which knows how many rows came before."""
-    text = without_terminators(piece.text, layout.delimiter)
-    numbers, texts, broken = _parse_regular(text, layout, selection) or _parse_cell_by_cell(piece, layout, selection)
+    parsed = None
+    if not piece.last or worth_pandas(piece.text.count("\n") * len(layout.names)):
+        parsed = _parse_regular(without_terminators(piece.text, layout.delimiter), layout, selection)
+    numbers, texts, broken = parsed or _parse_cell_by_cell(piece, layout, selection)
     return CsvBlock(file, selection, 1, numbers, texts, broken, layout, piece)
 
 
@@ -90,6 +88,11 @@ def _parse_regular(text: str, layout: Layout, selection: Selection) -> _Parsed |
         width -= 1
     if not layout.least_width <= width <= len(layout.names) or max(selection.numbers + selection.texts) >= width:
         return None
+    import pandas as pd
+
+    # Before 3.1, pandas loses the last digit of some numbers unless it is told not to.
+    old_pandas = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+    exact: dict[str, Any] = {"float_precision": "round_trip"} if old_pandas else {}
     gaps: Any = dict.fromkeys(set(selection.numbers) - set(selection.texts), _COMMON_GAPS)
     try:
         table = pd.read_csv(
@@ -103,7 +106,7 @@ def _parse_regular(text: str, layout: Layout, selection: Selection) -> _Parsed |
             na_values=gaps if selection.texts else _COMMON_GAPS,
             skipinitialspace=True,
             low_memory=False,
-            **_EXACT,
+            **exact,
         )
         measured = table[selection.numbers]
         if len(table) != rows or any(dtype.kind not in "fiu" for dtype in set(measured.dtypes)):
