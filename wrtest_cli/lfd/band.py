@@ -23,15 +23,27 @@ class Band:
         return (self.low + self.high) / 2
 
 
-def band_at(queries: Floats, problem: Problem, certificate: Certificate, around: Floats | None = None) -> Band:
-    """The lowest and highest score whose two losses stay under A(ω) and B(ω).
+def band_at(queries: Floats, problem: Problem, certificate: Certificate) -> Band:
+    """The lowest and highest score whose two losses stay under A(ω) and B(ω)."""
+    return Band(low=-_end(queries, problem, certificate, 0), high=_end(queries, problem, certificate, 1))
 
-    With scores `around`, an end that does not bind may be drawn in towards them, which is quicker to find.
-    """
+
+def within_band(scores: Floats, queries: Floats, problem: Problem, certificate: Certificate) -> Floats:
+    """The scores, cut to the band. An end need not be found where it lies beyond the score."""
+    low = -_end(queries, problem, certificate, 0, enough=-scores + _CLEAR)
+    high = _end(queries, problem, certificate, 1, enough=scores + _CLEAR)
+    return np.where(scores < low, low, np.minimum(scores, high))
+
+
+def _end(queries: Floats, problem: Problem, certificate: Certificate, side: int, enough: Floats | None = None) -> Floats:
+    """How far a score may go against one sample. An answer above `enough` may be cut to it."""
     loss = problem.loss
-    limits = []
-    for sample, span, price, sign in zip(problem.samples, problem.spans, certificate.prices, (-1, 1), strict=True):
-        enough = None if around is None else loss.value(sign * around + _CLEAR)
-        allowed, _ = cheapest(queries, sample.points, problem.norm, certificate.ceilings[span], float(price), enough)
-        limits.append(np.clip(loss.inverse(allowed), -loss.score_limit, loss.score_limit))
-    return Band(low=-limits[0], high=limits[1])
+    allowed, _ = cheapest(
+        queries,
+        problem.samples[side].points,
+        problem.norm,
+        certificate.ceilings[problem.spans[side]],
+        float(certificate.prices[side]),
+        None if enough is None else loss.value(enough),
+    )
+    return np.asarray(np.clip(loss.inverse(allowed), -loss.score_limit, loss.score_limit))

@@ -63,7 +63,7 @@ def _hope(squared: np.float32, reward: np.float32, price: np.float32) -> np.floa
 @subkernel
 def _all_beyond(squared: Singles, count: int, room: float, price: np.float32) -> bool:
     """Whether every target is too far to gain anything. That takes no square root."""
-    reach = np.float32(min((room / price) ** 2 * 1.001, 1e30)) if room > 0 else np.float32(-np.inf)
+    reach = np.float32(min((room / float(price)) ** 2 * 1.001, 1e30)) if room > 0 else np.float32(-np.inf)
     within = np.int32(0)
     for j in range(count):
         within += np.int32(squared[np.uint64(j)] <= reach)

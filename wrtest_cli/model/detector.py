@@ -9,7 +9,7 @@ from wrtest_cli.features.gaps import Filler
 from wrtest_cli.features.scaling import Scaling
 from wrtest_cli.guard.protocol import Guard
 from wrtest_cli.guides.blend import Blend
-from wrtest_cli.lfd.band import SCORE_DECIMALS, band_at
+from wrtest_cli.lfd.band import SCORE_DECIMALS, band_at, within_band
 from wrtest_cli.lfd.problem import Problem, Solution
 from wrtest_cli.model.scores import Scores, guard_score
 
@@ -25,8 +25,7 @@ class PairTest:
         if self.guide is None:
             return _rounded(band_at(scaled, self.problem, self.solution.certificate).midpoint)
         guided = np.minimum(self.guide.score(rows, self.problem.loss), most)
-        band = band_at(scaled, self.problem, self.solution.certificate, guided)
-        return _rounded(np.clip(guided, band.low, band.high))
+        return _rounded(within_band(guided, scaled, self.problem, self.solution.certificate))
 
     def lowest(self, scaled: Floats) -> Floats:
         return _rounded(band_at(scaled, self.problem, self.solution.certificate).low)

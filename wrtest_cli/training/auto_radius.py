@@ -13,6 +13,7 @@ from wrtest_cli.training.radii import RadiusSearch
 from wrtest_cli.training.trainer import Trainer
 
 _UNKNOWN_ERROR = 0.3  # aimed at where no held-out error is known yet
+_UNFOLDED_ERROR = 0.02  # a sample too small to fold gets no bound, so its band should not overrule the guide
 _LEAST_COST = 0.02  # in error: a band that costs less, or less than two standard errors, is free
 _OTHER_FACTORS = (2, 4, 1 / 4, 1 / 16)  # larger radii smooth the band, and far smaller ones widen it
 
@@ -53,7 +54,7 @@ def _upper_limits(trainer: Trainer, held_out: HeldOut) -> list[float]:
     limits = []
     for wrong, memory, groups in zip(_wrong(held_out), trainer.memories, trainer.splitter.groups, strict=True):
         rate = error_rate(wrong, memory, groups if trainer.by_recording else None)
-        limits.append(rate.interval[1] if rate else _UNKNOWN_ERROR)
+        limits.append(rate.interval[1] if rate else _UNFOLDED_ERROR)
     return [min(limits[0], trainer.options.max_type1 or 1.0), *limits[1:]]
 
 

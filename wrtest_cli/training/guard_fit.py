@@ -19,6 +19,7 @@ _EDGE = 0.95  # the share of a sample's held-out rows that lie within its edge
 _LEAST_EDGE = 1.2  # a profile gives its own rows a strangeness of about 1
 _UNFOLDED_MARGIN = 2.0  # on the edge of a sample that was too small to hold rows out
 _FAULT_MARGIN = 1.2
+_FEW_ROWS = 6  # so few null rows show only half of how far the next may lie
 _MOST_ROWS = 4000  # of each sample
 
 _TAIL = 0.2  # the share of held-out rows from which the tail is extended
@@ -59,7 +60,7 @@ def fit_guards(samples: Sequence[Floats], folds: Sequence[Fold], features: Featu
         # A fault that develops is unlike its own other stages. An edge that wide would take in every other fault.
         in_sample = whole.own_strangeness(rows[evenly_spaced(len(rows), _MOST_ROWS)], fault)
         edges[fault] = min(edges[fault], _FAULT_MARGIN * np.quantile(in_sample, _EDGE))
-    edges = np.maximum(edges, max(edges[0], _LEAST_EDGE))
+    edges = np.maximum(edges, max(edges[0], _LEAST_EDGE) * (1 + _FEW_ROWS / len(samples[0])))
     novel_at = _novel_limit(np.concatenate([own / edge for own, edge in zip(strangeness, edges, strict=True)]))
     finished = [replace(guard, edges=edges, novel_at=novel_at) for guard in (whole, *(guard for guard, _ in by_fold))]
     return FittedGuard(finished[0], finished[1:])

@@ -11,6 +11,7 @@ from wrtest_cli.lfd.problem import Solution
 from wrtest_cli.lfd.solve import new_solver
 from wrtest_cli.model.bounds import clearances
 from wrtest_cli.parallel import imap
+from wrtest_cli.stats.outliers import winsorised
 from wrtest_cli.training.geometry import Geometry
 from wrtest_cli.training.options import Radii
 
@@ -43,7 +44,7 @@ class RadiusSearch:
             others = np.vstack([other.points for other in centres if other is not own])
             some = own.points[evenly_spaced(len(own), 100)]
             distances.append(np.median(nearest(some, others, self._geometry.options.norm)[0]))
-        spread = np.mean([own.points.std(axis=0).mean() for own in centres])
+        spread = np.mean([points.std(axis=0).mean() for points in winsorised([own.points for own in centres])])
         return tuple((np.multiply(targets, np.maximum(distances, spread / 4 or 1.0)) / 2).tolist())
 
     def cover(self, targets: Sequence[float], start: Radii) -> Radii:
