@@ -24,12 +24,10 @@ docs: .venv/installed-dev
 	$(BIN)/python -m tests.cli.help_text
 
 benchmarks: .venv/installed-dev
-	$(if $(MATERIAL),,$(error Give MATERIAL=folder; docs/benchmarks.md says what it holds))
-	$(BIN)/python -m benchmarks $(MATERIAL)
+	$(BIN)/python -m benchmarks $(if $(MATERIAL),--material $(MATERIAL))
 
 clean:
 	rm -rf demo
-	find wrtest_cli -name __pycache__ -prune -exec rm -r {} +
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -11,6 +11,14 @@ import pandas as pd
 from benchmarks.timing import WRTEST, gaussian_pair, run, write
 
 
+def _with_levels_and_gaps(path, rng):
+    table = pd.read_csv(path)
+    table["x0"] = pd.cut(table.x0, [-np.inf, -1, 0, 1, np.inf], labels=list("abcd"))
+    changed = path.with_name(f"mixed_{path.name}")
+    table.mask((rng.random(table.shape) < 0.1) & (table.columns != "x1")).to_csv(changed, index=False)
+    return changed
+
+
 def _fits(folder, rng, rows):
     """Name → arguments, for commands whose neighbour is a default fit of `rows` a sample in 5 columns."""
     plain = write(folder, "plain", *gaussian_pair(rng, rows, 5))
@@ -22,6 +30,10 @@ def _fits(folder, rng, rows):
         "fit --norm linf": ["fit", *plain, "--norm", "linf"],
         "fit --loss exp": ["fit", *plain, "--loss", "exp"],
         "fit --lags 4": ["fit", *plain, "--lags", 4],
+        "fit --span 64": ["fit", *plain, "--span", 64],
+        "fit --span auto": ["fit", *plain, "--span", "auto"],
+        "fit --arl 10000": ["fit", *plain, "--arl", 10_000],
+        "fit, with levels and gaps": ["fit", *(_with_levels_and_gaps(path, rng) for path in plain)],
         "fit --max-type1 0.3": ["fit", *plain, "--max-type1", 0.3],
         "fit, radii at 0.98 of overlap": ["fit", *plain, "--radius", 0.49 * distance],
         "fit, 5,000 columns, a tenth of the rows": [
@@ -33,15 +45,15 @@ def _fits(folder, rng, rows):
 
 
 def _at_size(folder, rng, rows):
-    model, lagged, out, plot = (Path(folder) / name for name in ("model.npz", "lagged.npz", "out", "plot.png"))
+    model, other, out, plot = (Path(folder) / name for name in ("model.npz", "other.npz", "out.csv", "plot.png"))
 
     def seconds(*arguments):
-        return run(WRTEST, *arguments, repeats=2).seconds
+        return run(WRTEST, *arguments, repeats=1).seconds
 
     plain, fits = _fits(folder, rng, rows)
     fit = seconds("fit", *plain, "-o", model)
     for name, arguments in fits.items():
-        yield name, seconds(*arguments, "-o", lagged if "lags" in name else out), fit
+        yield name, seconds(*arguments, "-o", other), fit
     yield "calibrate radius", seconds("calibrate", "radius", *plain), fit
     yield "show --plot", seconds("show", model, "--plot", plot), fit
 
@@ -50,24 +62,27 @@ def _at_size(folder, rng, rows):
     for options in ("--batch-size 20", "--mode cusum --threshold 3", "--explain", f"--plot {plot}"):
         name = f"detect {options.replace(str(plot), '').strip()}"
         yield name, seconds("detect", model, null, fault, "-o", out, *options.split()), detect
-    yield "detect, 4 lags", seconds("detect", lagged, null, fault, "-o", out), detect
+    seconds("fit", *plain, "--lags", 4, "-o", other)
+    yield "detect, 4 lags", seconds("detect", other, null, fault, "-o", out), detect
     for options in ("--alpha 0.01", "--alpha 0.01 --batch-size 20", "--arl 500", "--arl 604800"):
-        calibrate = seconds("calibrate", "threshold", model, null, "-o", out, *options.split())
+        calibrate = seconds("calibrate", "threshold", model, null, "-o", other, *options.split())
         yield f"calibrate threshold {options}", calibrate, detect
     yield "evaluate", seconds("evaluate", model, null, fault), detect
+    yield "detect --events", seconds("detect", model, null, fault, "--events", Path(folder) / "events.csv"), detect
+    yield "evaluate --replay", seconds("evaluate", other, null, fault, "--replay"), detect
     yield "evaluate --sequences 100", seconds("evaluate", model, null, fault, "--sequences", 100), detect
 
 
-def features(data, seed):
+def features(seed):
     rng, tables = np.random.default_rng(seed), []
-    for rows in (500, 5000):
+    for rows in (300, 3000):
         with tempfile.TemporaryDirectory() as folder:
             found = {name: (ours, ours / plain) for name, ours, plain in _at_size(folder, rng, rows)}
         tables.append(pd.DataFrame(found, [f"n = {rows:,}: s", f"n = {rows:,}: ÷ plain"]).T)
     return pd.concat(tables, axis=1).rename_axis("command")
 
 
-def operations(data, seed):
+def operations(seed):
     rng = np.random.default_rng(seed)
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder) / "model.npz"
@@ -83,8 +98,8 @@ def operations(data, seed):
             )
         header, _, body = logs[0].read_text().partition("\n")
         with (long := Path(folder) / "long.csv").open("w") as file:
-            file.writelines([header + "\n", *[body] * 50])
-        table["detect -o, 10,000,000 rows"] = run(WRTEST, "detect", model, long, "-o", "/dev/null", repeats=1)
+            file.writelines([header + "\n", *[body] * 25])
+        table["detect -o, 5,000,000 rows"] = run(WRTEST, "detect", model, long, "-o", "/dev/null", repeats=1)
         cron = (
             WRTEST,
             "detect",

@@ -8,7 +8,7 @@ from benchmarks.peers import signals as peer
 from benchmarks.tasks import PEOPLE, recording
 
 TRAINING_RECORDINGS = 4
-ORDERS = 3  # of the recordings, so that other ones train
+ORDERS = 2  # of the recordings, so that other ones train
 
 
 def _motion(data, person, activity):

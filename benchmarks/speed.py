@@ -7,10 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import solver_sketch
 
-from benchmarks.tasks import PEOPLE
-from benchmarks.timing import WRTEST, best_seconds, gaussian_pair, run, write
+from benchmarks.false_alarms import autoregressive
+from benchmarks.timing import WRTEST, Cost, best_seconds, gaussian_pair, run, write
 from wrtest_cli.lfd.losses import LOSSES
 from wrtest_cli.lfd.problem import Problem, merge_repeats
 from wrtest_cli.lfd.programme import state_programme
@@ -36,10 +35,10 @@ def _programme(problem, solver):
     state_programme(problem).statement.solve(solver=solver)
 
 
-def solver(data, seed):
+def solver(seed):
     first, second = gaussian_pair(np.random.default_rng(seed), 200, 3)
     table = {}
-    for loss in LOSSES:
+    for loss in ("hinge", "exp"):
         ours = best_seconds(partial(_solve, first, second, 0.1, loss), 20)
         problem = _problem(first, second, 0.1, loss)
         peers = {name: best_seconds(partial(_programme, problem, name), 1) for name in ("SCS", "CLARABEL")}
@@ -48,66 +47,68 @@ def solver(data, seed):
     return pd.DataFrame(table).T.rename_axis("loss")
 
 
-def sketch(data, seed):
-    rows = []
-    for person in PEOPLE:
-        table = pd.read_csv(data / "wisdm" / f"{person}.csv")
-        pair = [table.loc[table.activity == name, ["x", "y", "z"]].to_numpy() for name in ("Jogging", "Walking")]
-        first, second = (sample / np.vstack(pair).std(axis=0) for sample in pair)
-        for loss in ("hinge", "exp"):
-            ours = best_seconds(partial(_solve, first, second, 0.05, loss), 2)
-            theirs = best_seconds(partial(solver_sketch.solve, first, second, (0.05, 0.05), loss), 2)
-            rows.append({"loss": loss, "native, s": ours, "prototype, s": theirs, "least ratio": theirs / ours})
-    return pd.DataFrame(rows).groupby("loss").agg({"native, s": "mean", "prototype, s": "mean", "least ratio": "min"})
+def _peer(name, *arguments, repeats=3):
+    return run(sys.executable, "-m", f"benchmarks.peers.{name}", *arguments, repeats=repeats).seconds
 
 
-def commands(data, seed):
-    rng, rows = np.random.default_rng(seed), []
+def _fits(folder, rng):
+    for rows in (200, 1000, 5000):
+        files = write(folder, "fit", *gaussian_pair(rng, rows, 10))
+        ours = run(WRTEST, "fit", *files, "-o", folder / "model.npz")
+        yield f"fit, {rows:,} rows", ours, "SVM", _peer("svm", "fit", *files, folder / "peer")
 
-    def record(work, ours, peer, seconds, target):
-        ratio = seconds / ours.seconds
-        figures = {"wrtest, s": ours.seconds, "MB": round(ours.megabytes), "peer": peer, "peer, s": seconds}
-        rows.append({"work": work, **figures, "times as fast": ratio, "target": target})
 
+def _detects(folder, rng):
+    model, theirs = folder / "model.npz", folder / "peer"
+    files = write(folder, "fit", *gaussian_pair(rng, 1000, 10))
+    run(WRTEST, "fit", *files, "-o", model, repeats=1)
+    _peer("svm", "fit", *files, theirs, repeats=1)
+    for rows in (100, 1_000_000):
+        (new,) = write(folder, "new", np.vstack(gaussian_pair(rng, rows // 2, 10)))
+        ours = run(WRTEST, "detect", model, new, "-o", folder / "scores.csv")
+        yield f"detect, {rows:,} rows", ours, "SVM", _peer("svm", "detect", theirs, new, folder / "out")
+
+
+def _signals(folder, rng):
+    model, theirs = folder / "model.npz", folder / "peer"
+    normal, fault = autoregressive(0.8), autoregressive(0.6)
+    files = write(folder, "fit", normal(rng, 1000), fault(rng, 800))
+    run(WRTEST, "fit", *files, "--span", 64, "-o", model, repeats=1)
+    _peer("signals", "fit", *files, theirs, repeats=1)
+    (new,) = write(folder, "new", np.vstack([normal(rng, 900_000), fault(rng, 100_000)]))
+    ours = run(WRTEST, "detect", model, new, "-o", folder / "scores.csv")
+    seconds = _peer("signals", "detect", theirs, new, folder / "out")
+    yield "detect, 1,000,000 rows, 3 columns, --span 64", ours, "window features and trees", seconds
+
+
+def _normal_only(folder, rng):
+    model, theirs = folder / "model.npz", folder / "peer"
+    normal, new = write(folder, "new", *gaussian_pair(rng, 200_000, 52))
+    costs = run(WRTEST, "fit", normal, "-o", model), run(WRTEST, "detect", model, new, "-o", folder / "scores.csv")
+    ours = Cost(sum(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+    seconds = _peer("isolation", "fit", normal, theirs) + _peer("isolation", "detect", theirs, new, folder / "out")
+    yield "normal rows alone: fit and detect, 200,000 rows, 52 columns", ours, "isolation forest", seconds
+
+
+def _large_fits(folder, rng):
+    model = folder / "model.npz"
+    small, large = (
+        run(WRTEST, "fit", *write(folder, "fit", *gaussian_pair(rng, rows, 20)), "-o", model)
+        for rows in (10_000, 100_000)
+    )
+    yield "fit, 100,000 rows, 20 columns", large, "10 × wrtest on 10,000 rows", 10 * small.seconds
+    files = write(folder, "bare", *gaussian_pair(rng, 10_000, 10))
+    bare = run(WRTEST, "fit", *files, "--radius", 0.2, *BARE_FIT, "-o", model)
+    run(sys.executable, "-c", _POT, *files, folder / "out", repeats=1)
+    yield "bare fit, 10,000 rows", bare, "POT", float((folder / "out").read_text())
+
+
+def commands(seed):
+    rng = np.random.default_rng(seed)
+    table = {}
     with tempfile.TemporaryDirectory() as folder:
-        model, their_model, out = (Path(folder) / name for name in ("model.npz", "svm.joblib", "out"))
-        svm = partial(run, sys.executable, data.parent / "reference" / "svm_peer.py")
-        bare = {}
-        for columns in (3, 10, 50):
-            files = write(folder, "bare", *gaussian_pair(rng, 10_000, columns))
-            bare[columns] = run(WRTEST, "fit", *files, "--radius", 0.06 * np.sqrt(columns), *BARE_FIT, "-o", model)
-            run(sys.executable, "-c", _POT, *files, out, repeats=1)
-            record(f"bare fit, 10,000 rows, d = {columns}", bare[columns], "POT", float(out.read_text()), "5")
-        files = write(folder, "bare", *gaussian_pair(rng, 100_000, 3))
-        large = run(WRTEST, "fit", *files, "--radius", 0.06 * np.sqrt(3), *BARE_FIT, "-o", model)
-        record("bare fit, 100,000 rows, d = 3", large, "25 × ours at 10,000", 25 * bare[3].seconds, "1")
-
-        wisdm = pd.read_csv(data / "wisdm" / f"{rng.choice(PEOPLE)}.csv")
-        real = [wisdm.loc[wisdm.activity == name, ["x", "y", "z"]].to_numpy() for name in ("Walking", "Stairs")]
-        fits = {
-            "200 rows, d = 10": (gaussian_pair(rng, 200, 10), "1"),
-            "200 WISDM rows": ([sample[200:400] for sample in real], "1"),
-            "5,000 rows, d = 10": (gaussian_pair(rng, 5000, 10), "2"),
-            "3,570 WISDM rows": (real, "2"),
-        }
-        for name, (pair, target) in fits.items():
-            files = write(folder, "fit", *pair)
-            theirs = svm("fit", *files, their_model).seconds
-            record(f"default fit, {name}", run(WRTEST, "fit", *files, "-o", model), "SVM", theirs, target)
-
-        streams = {
-            "d = 10": (gaussian_pair(rng, 1000, 10), np.vstack(gaussian_pair(rng, 500_000, 10))),
-            "WISDM": ([sample[200:1200] for sample in real], rng.choice(np.vstack(real), 1_000_000)),
-        }
-        for name, (pair, stream) in streams.items():
-            files = write(folder, "fit", *pair)
-            run(WRTEST, "fit", *files, "-o", model, repeats=1)
-            svm("fit", *files, their_model, repeats=1)
-            for count, target in ((1_000_000, "5"), (100, "2")):
-                (new,) = write(folder, "new", stream[:count])
-                ours = run(WRTEST, "detect", model, new, "-o", out, repeats=5)
-                theirs = svm("detect", their_model, new, out, repeats=5).seconds
-                record(f"detect -o, {count:,} rows, {name}", ours, "SVM", theirs, target)
-        imports = run(sys.executable, "-c", "import typer, rich.console", repeats=9).seconds
-        record("--help", run(WRTEST, "--help", repeats=9), "2 × importing Typer and rich", 2 * imports, "1")
-    return pd.DataFrame(rows).set_index("work")
+        for group in (_fits, _detects, _signals, _normal_only, _large_fits):
+            for work, ours, peer, seconds in group(Path(folder), rng):
+                figures = {"wrtest, s": ours.seconds, "MB": round(ours.megabytes), "peer": peer, "peer, s": seconds}
+                table[work] = figures | {"times as fast": seconds / ours.seconds}
+    return pd.DataFrame.from_dict(table, "index").rename_axis("work")

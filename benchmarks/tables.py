@@ -57,7 +57,6 @@ def one_fit(train, test):
 
 
 def _guide_errs(model, rows, hypothesis):
-
     (recording,), _ = read_recordings([FrameTable("rows", rows)], model.schema, None, lambda *_: 0, True)
     features = model.detector.filler.fill(model.features.describe(recording.values)[0])
     return np.mean((model.detector.tests[0].guide.log_ratio(features) < 0) != hypothesis)

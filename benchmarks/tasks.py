@@ -77,19 +77,19 @@ def interaction(rng, n, k):
     return rng.normal(size=(n, 20)) + np.hstack([centres, _signs(rng, n, 16)])
 
 
-def main_tasks(data):
-    """Name → (task, training rows a class)."""
+def recorded_tasks(data):
+    """Name → (task, training rows a class), for tasks that need the material."""
+    plant = np.loadtxt(data / "as_found" / "tennessee_eastman.dat")
+    valve = pd.read_csv(data / "as_found" / "skab_valve.csv", sep=";")
     return {
-        "breast cancer": (partial(_draw, _by_label(*datasets.load_breast_cancer(return_X_y=True))), 15),
         "sonar": (partial(_draw, _table(data, "sonar")), 25),
         "ionosphere": (partial(_draw, _table(data, "ionosphere")), 25),
         "credit card": (partial(_draw, _table(data, "creditcard_sample")), 25),
         "colon": (partial(_draw, _table(data, "colon")), 10),
-        "WISDM": (partial(_wisdm, data, ("Walking", "Jogging")), 50),
-        "mixture": (mixture, 10),
-        "shift": (shift, 30),
-        "split": (split, 30),
-        "interaction": (interaction, 30),
+        "WISDM jogging": (partial(_wisdm, data, ("Walking", "Jogging")), 50),
+        "WISDM stairs": (partial(_wisdm, data, ("Walking", "Stairs")), 100),
+        "Tennessee Eastman": (partial(_draw, [plant[:160], plant[160:]]), 10),
+        "SKAB valve": (partial(_draw, _by_label(valve.iloc[:, 1:9].to_numpy(), valve.anomaly.to_numpy())), 20),
     }
 
 
@@ -114,29 +114,32 @@ def _skewed(rng, n, k):
     return np.exp(rng.normal(size=(n, 12)) + k * (np.arange(12) < 5) * 0.9)
 
 
-def other_tasks(data):
-    """Tables and designs of other kinds."""
-    digits, wine = datasets.load_digits(return_X_y=True), datasets.load_wine(return_X_y=True)
+DESIGNS = {
+    "mixture": (mixture, 10),
+    "shift": (shift, 30),
+    "split": (split, 30),
+    "interaction": (interaction, 30),
+    "twonorm": (_twonorm, 20),
+    "ringnorm": (_ringnorm, 25),
+    "correlated": (_correlated, 20),
+    "skewed": (_skewed, 25),
+}
+
+
+def bundled_tasks():
+    """The tables that scikit-learn ships or makes."""
+    digits = datasets.load_digits(return_X_y=True)
     diabetes, progression = datasets.load_diabetes(return_X_y=True)
     moons = datasets.make_moons(2000, noise=0.25, random_state=0)
     madelon = datasets.make_classification(2000, 30, n_informative=5, n_redundant=5, class_sep=1.3, random_state=0)
-    plant = np.loadtxt(data / "as_found" / "tennessee_eastman.dat")
-    valve = pd.read_csv(data / "as_found" / "skab_valve.csv", sep=";")
     tables = {
+        "breast cancer": (_by_label(*datasets.load_breast_cancer(return_X_y=True)), 15),
         "digits 3, 8": (_by_label(*digits, (3, 8)), 12),
         "digits odd, even": (_by_label(digits[0], digits[1] % 2), 40),
-        "wine": (_by_label(*wine, (0, 1)), 8),
+        "wine": (_by_label(*datasets.load_wine(return_X_y=True), (0, 1)), 8),
         "iris": (_by_label(*datasets.load_iris(return_X_y=True), (1, 2)), 12),
         "diabetes": (_by_label(diabetes, progression > 140), 30),
         "moons": (_by_label(*moons), 25),
         "madelon": (_by_label(*madelon), 40),
-        "Tennessee Eastman": ([plant[:160], plant[160:]], 10),
-        "SKAB valve": (_by_label(valve.iloc[:, 1:9].to_numpy(), valve.anomaly.to_numpy()), 20),
     }
-    return {name: (partial(_draw, classes), size) for name, (classes, size) in tables.items()} | {
-        "WISDM stairs": (partial(_wisdm, data, ("Walking", "Stairs")), 100),
-        "twonorm": (_twonorm, 20),
-        "ringnorm": (_ringnorm, 25),
-        "correlated": (_correlated, 20),
-        "skewed": (_skewed, 25),
-    }
+    return {name: (partial(_draw, classes), size) for name, (classes, size) in tables.items()}

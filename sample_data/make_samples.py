@@ -11,7 +11,12 @@ SENSORS = ["vibration", "temperature", "pressure", "current", "flow"]
 USUAL = np.array([2.0, 60.0, 5.0, 12.0, 40.0])
 NOISE = np.array([0.25, 1.5, 0.2, 0.5, 1.5])
 LOAD = np.array([0.1, 1.0, 0.1, 0.6, 1.5])  # how each sensor follows the pump's load
-FAULTS = {"normal": [0, 0, 0, 0, 0], "bearing": [2.2, 1.4, 0, 0, 0], "leak": [0, 0, -2.2, 0, -1.6]}  # in units of NOISE
+FAULTS = {  # in units of NOISE
+    "normal": [0, 0, 0, 0, 0],
+    "bearing": [2.2, 1.4, 0, 0, 0],
+    "leak": [0, 0, -2.2, 0, -1.6],
+    "blockage": [0, 0, 5, 3, -5],
+}
 
 
 def write_cancer(rng):
@@ -47,6 +52,55 @@ def write_pump(rng):
         pump_rows(rng, conditions, f"2026-03-{day:02}").to_csv(HERE / "synthetic_pump" / f"{name}.csv", index=False)
 
 
+def write_pump_logs(rng):
+    """A day with its `condition` noted, and one on which something untaught happens."""
+    runs = {"normal": 500, "bearing": 120}, {"normal": 400, "leak": 90}, {"normal": 330}
+    conditions = [name for run in runs for name, rows in run.items() for _ in range(rows)]
+    history = pump_rows(rng, conditions, "2026-03-08").assign(condition=conditions)
+    history.to_csv(HERE / "synthetic_pump" / "history.csv", index=False)
+    blocked = pump_rows(rng, ["normal"] * 300 + ["blockage"] * 60, "2026-03-09")
+    blocked.to_csv(HERE / "synthetic_pump" / "blockage.csv", index=False)
+
+
+def write_inspections(rng, rows=800):
+    failed = rng.random(rows) < 0.2
+    suppliers = np.array(["Alder", "Birch", "Cedar"])
+    usual_supplier = rng.choice(3, rows, p=[0.5, 0.4, 0.1])
+    table = pd.DataFrame(
+        {
+            "part_id": np.arange(1001, 1001 + rows),
+            "supplier": suppliers[np.where(failed & (rng.random(rows) < 0.6), 2, usual_supplier)],
+            "line": rng.choice([1, 2, 7], rows),
+            "reworked": np.where(rng.random(rows) < np.where(failed, 0.5, 0.1), "yes", "no"),
+            "thickness": rng.normal(3.0 - 0.12 * failed, 0.08).round(3),
+            "hardness": np.where(rng.random(rows) < 0.15, np.nan, rng.normal(58 - 2 * failed, 2).round(1)),
+            "humidity": np.where(rng.random(rows) < 0.05, -999, rng.normal(45, 6, rows).round(1)),
+            "result": np.where(failed, "fail", "pass"),
+        }
+    )
+    table[:300].to_csv(HERE / "synthetic_parts" / "inspected.csv", index=False)
+    table[300:].to_csv(HERE / "synthetic_parts" / "later.csv", index=False)
+
+
+def vibration_rows(rng, conditions):
+    """A shaft's slow turn and a fast tone. Wear moves energy to the tone, so single rows look much the same."""
+    worn = np.array(conditions) == "worn"
+    steps = np.arange(len(worn))
+    turn, tone = (np.sin(2 * np.pi * (steps / period + rng.random())) for period in (23.7, 3.3))
+    radial = np.where(worn, 0.85 * turn + 0.55 * tone, turn) + rng.normal(0, 0.3, len(worn))
+    axial = 0.4 * turn + rng.normal(0, 0.3, len(worn))
+    return pd.DataFrame({"radial": radial, "axial": axial}).round(3)
+
+
+def write_vibration(rng):
+    files = {"healthy": ["healthy"] * 1500, "worn": ["worn"] * 600, "run": ["healthy"] * 1000 + ["worn"] * 200}
+    for name, conditions in files.items():
+        vibration_rows(rng, conditions).to_csv(HERE / "synthetic_vibration" / f"{name}.csv", index=False)
+
+
 if __name__ == "__main__":
     write_cancer(np.random.default_rng(0))
     write_pump(np.random.default_rng(0))
+    write_pump_logs(np.random.default_rng(1))
+    write_inspections(np.random.default_rng(0))
+    write_vibration(np.random.default_rng(0))
