@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 
 from wrtest_cli.cli.main import main
 from wrtest_cli.lfd.losses import LOSSES
@@ -17,6 +18,8 @@ from wrtest_cli.lfd.problem import Problem, merge_repeats
 
 ROOT = Path(__file__).parents[1]
 PUMP = ROOT / "sample_data" / "synthetic_pump"
+PARTS = ROOT / "sample_data" / "synthetic_parts"
+VIBRATION = ROOT / "sample_data" / "synthetic_vibration"
 BARE = "--radius 0.05 --folds 0 --guide midpoint"
 COMMAND = [sys.executable, "-m", "wrtest_cli"]
 METRICS = {"l1": "cityblock", "l2": "euclidean", "linf": "chebyshev"}
@@ -54,8 +57,8 @@ def start(line, **options):
     return subprocess.Popen(COMMAND + shlex.split(line), **pipes | options)
 
 
-def write_rows(path, rows):
-    pd.DataFrame(np.asarray(rows)).add_prefix("x").to_csv(path, index=False)
+def write_rows(path, rows, prefix="x", first=0):
+    pd.DataFrame(np.asarray(rows)).rename(columns=lambda number: f"{prefix}{number + first}").to_csv(path, index=False)
 
 
 def write_samples(*samples):
@@ -68,6 +71,10 @@ def write_samples(*samples):
 def gaussians(seed, sizes=(40, 30), columns=3, shift=1.2):
     rng = np.random.default_rng(seed)
     return [rng.normal(k * shift, size=(size, columns)) for k, size in enumerate(sizes)]
+
+
+def autoregressive(rng, rows, correlation):
+    return lfilter([np.sqrt(1 - correlation**2)], [1, -correlation], rng.normal(size=(rows, 2)), axis=0)
 
 
 def problem_of(first, second, radii, loss="hinge", norm="l2", weights=(1.0, 1.0)):

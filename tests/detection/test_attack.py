@@ -1,16 +1,16 @@
 """Attack the scores that `detect` prints: the worst distribution in each ball, on a fine grid."""
 
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize_scalar
+from scipy import sparse
+from scipy.optimize import linprog, minimize_scalar
 from scipy.spatial.distance import cdist
 
 from tests.support import METRICS, gaussians, write_rows, write_samples
+from wrtest_cli.lfd import band
 from wrtest_cli.lfd.losses import LOSSES
-from wrtest_cli.model import detector
 
 TRUE_LOSSES = {
     "hinge": lambda t: np.maximum(1 + t, 0),
@@ -53,7 +53,7 @@ def excess_over_bounds(wrtest, loss, columns, options, norm="l2"):
 
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("columns", [1, 2])
-@pytest.mark.parametrize("options", ["--guide auto", "--guide midpoint", "--weights 2,1", "--max-type1 0.35"])
+@pytest.mark.parametrize("options", ["--guide auto", "--guide midpoint", "--weights 2,1", "--max-type1 0.2"])
 def test_no_attack_exceeds_the_printed_bounds_and_the_best_nearly_meets_them(wrtest, loss, columns, options):
     for excess in excess_over_bounds(wrtest, loss, columns, options):
         assert -1e-3 < excess < 1e-7
@@ -66,19 +66,49 @@ def test_other_norms(wrtest, norm):
 
 @pytest.mark.parametrize("loss", LOSSES)
 def test_the_attack_succeeds_if_scores_leave_the_band(wrtest, monkeypatch, loss):
-    true_band = detector.band_at
-
-    def wider_band(*arguments):
-        band = true_band(*arguments)
-        return replace(band, low=band.low - 0.2, high=band.high + 0.2)
-
-    monkeypatch.setattr(detector, "band_at", wider_band)
+    true_end = band._end
+    monkeypatch.setattr(band, "_end", lambda *arguments, **options: true_end(*arguments, **options) + 0.2)
     assert max(excess_over_bounds(wrtest, loss, 2, "")) > 0.01
 
 
-@pytest.mark.parametrize("options", ["", "--loss exp", "--weights 2,1,1"])
-def test_three_hypotheses_keep_their_error_bounds(wrtest, options):
-    samples = gaussians(5, (20, 12, 15), 2, shift=2.5)
-    fit, printed, worst = attack(wrtest, samples, (0.03, 0.05, 0.04), options)
-    for k, (name, bound) in enumerate(fit["error_bounds"].items()):
-        assert 0 < worst(printed.decision != name, k) <= bound
+def worst_share(wrong, grid, rows, radius):
+    """By a linear programme over transport plans from the rows to the grid."""
+    distances = cdist(rows, grid)
+    found = linprog(
+        -np.tile(wrong, len(rows)).astype(float),
+        A_ub=distances.reshape(1, -1),
+        b_ub=[radius],
+        A_eq=sparse.kron(sparse.eye(len(rows)), np.ones((1, len(grid)))),
+        b_eq=np.full(len(rows), 1 / len(rows)),
+    )
+    return -found.fun
+
+
+@pytest.mark.parametrize(
+    ("sizes", "options", "target"),
+    [
+        ((20, 12), "", None),
+        ((20, 12), "--loss exp", "--alpha 0.2"),
+        ((20, 12), "--guide midpoint --novel ignore", None),
+        ((20, 12), "--max-type1 0.2", None),
+        ((20, 12, 15), "", None),
+        ((20, 12, 15), "--loss logistic --weights 2,1,1", "--alpha 0.1"),
+        ((40,), "--alpha 0.1", None),
+    ],
+)
+def test_no_transport_plan_makes_more_wrong_alarms_than_the_certified_bound(wrtest, sizes, options, target):
+    samples = gaussians(5, sizes, 2, shift=2.5)
+    wrtest(f"fit {write_samples(*samples)} --scale none --radius 0.05 {options} -o m.npz -q")
+    if target:
+        wrtest(f"calibrate threshold m.npz {target} -o m.npz -q")
+    grid = np.vstack([*samples, list(product(np.linspace(-6, 9, 40), repeat=2))])
+    write_rows("grid.csv", grid)
+    printed = wrtest("detect m.npz grid.csv -o -").table
+    bounds = wrtest("show m.npz --json").json["error_bounds"]
+    for number, (name, bound) in enumerate(bounds.items()):
+        wrong = ~printed.decision.isin([name, "unknown"]) if number else printed.alarm == 1
+        attacked = worst_share(wrong.to_numpy(), grid, samples[number], 0.05)
+        assert 0 < attacked <= bound + 1e-9
+        assert bound < attacked + 0.2 or "--loss" in options  # the other losses leave a wide band
+    if "--max-type1" in options:
+        assert bounds["h1"] <= 0.2

@@ -6,35 +6,48 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wrtest_cli.model.detector import Scores
 from wrtest_cli.model.rule import Rule
+from wrtest_cli.model.scores import Scores
 from wrtest_cli.monitors.batches import BatchMonitor
 from wrtest_cli.monitors.cusum import CusumMonitor, CusumState
 from wrtest_cli.monitors.verdicts import Stretch
 
-SCORES = st.lists(st.sampled_from([-1, -0.5, -0.25, 0, 0.5, 1, np.nan]), min_size=1, max_size=120)
+SCORE = st.sampled_from([-1, -0.5, -0.25, 0, 0.5, 1, np.nan])
+SCORES = st.lists(SCORE, min_size=1, max_size=120)
 CUTS = st.sets(st.integers(1, 119), max_size=6)
 
 
-def watched(monitor, scores, cuts, names):
-    values = np.array(scores)[:, None]
-    whole = Scores(values, values - 1, np.zeros(len(scores), bool))
-    edges = [0, *sorted(cut for cut in cuts if cut < len(scores)), len(scores)]
-    verdicts = [monitor.update(Stretch("f", a + 1, values[a:b], whole[a:b], [])) for a, b in pairwise(edges)]
+def watched(monitor, pairs, cuts, names, faults=1):
+    pairs = np.array(pairs, float).reshape(len(pairs), -1)
+    whole = Scores(pairs, pairs[:, :faults] - 1, pairs[:, 0] * 0 + 1, np.zeros(len(pairs), bool))
+    edges = [0, *sorted(cut for cut in cuts if cut < len(pairs)), len(pairs)]
+    verdicts = [monitor.update(Stretch(whole[a:b], a, "f", a + 1)) for a, b in pairwise(edges)]
     verdicts = [found for found in [*verdicts, monitor.finish()] if found]
     return list(zip(*(np.concatenate([getattr(found, name) for found in verdicts]) for name in names), strict=True))
 
 
 @given(SCORES, CUTS)
 def test_cusum(scores, cuts):
-    statistic, latched, began, expected = 0.0, False, 1, []
-    for row, score in enumerate(scores, 1):
-        statistic = min(max(statistic - np.nan_to_num(score), 0), 1.5)
-        alarm = statistic == 1.5 and not latched
-        latched, began = (latched or alarm) and statistic > 0, began if statistic else row + 1
-        expected.append((statistic, alarm, began * latched, -1 if np.isnan(score) else latched))
-    monitor = CusumMonitor(Rule("cusum", 1.5), CusumState())
-    assert watched(monitor, scores, cuts, ("statistic", "alarm", "change_row", "decision")) == expected
+    """An alarm clears at 0, after evidence of 10 thresholds, or a quarter of the target run below the threshold."""
+    statistic, latched, calm, rows_below, expected = 0.0, False, 0.0, 0, []
+    for score in scores:
+        step = np.nan_to_num(score)
+        statistic = min(max(statistic - step, 0), 0.75)
+        calm, rows_below = (0.0, 0) if statistic == 0.75 else (calm + step, rows_below + 1)
+        alarm = statistic == 0.75 and not latched
+        latched = (latched or alarm) and not (statistic == 0 and (calm >= 7.5 or rows_below >= 10))
+        expected.append((statistic, alarm, -1 if np.isnan(score) else latched))
+    monitor = CusumMonitor(Rule("cusum", 0.75, arl=40), np.zeros((1, 1)), CusumState())
+    assert watched(monitor, scores, cuts, ("statistic", "alarm", "decision")) == expected
+
+
+@given(st.lists(st.tuples(*[st.sampled_from([-1, -0.5, 0.25, 1])] * 3), min_size=1, max_size=120), CUTS)
+def test_several_faults_alarm_alike_however_the_stream_is_cut(pairs, cuts):
+    def run(cuts):
+        monitor = CusumMonitor(Rule("cusum", 1.5, arl=20), np.full((2, 2), 0.5), CusumState())
+        return watched(monitor, pairs, cuts, ("statistic", "alarm", "decision"), faults=2)
+
+    assert run(cuts) == run(set())
 
 
 @given(SCORES, CUTS, st.sampled_from([1, 4, 50, None]))
@@ -45,11 +58,11 @@ def test_batches(scores, cuts, size):
         if len(batch) == size or row == len(scores):
             expected.append((first, row, bool(batch) and np.mean(batch) < 0 and len(batch) == (size or len(batch))))
             batch, first = [], row + 1
-    monitor = BatchMonitor(Rule("batch", 0.0, size, alpha=0.1), 2)
+    monitor = BatchMonitor(Rule("batch", 0.0, size, alpha=0.1), faults=1)
     assert watched(monitor, scores, cuts, ("first_row", "row", "alarm")) == expected
 
 
-def test_a_novel_row_adds_the_low_end_of_its_band():
-    scores = Scores(np.array([[0.5], [0.5]]), np.array([[-1.0], [-1.0]]), np.array([False, True]))
-    assert Rule("cusum", 1).evidence(scores).tolist() == [[0.5], [-1.0]]
-    assert Rule("cusum", 1, novel="ignore").evidence(scores).tolist() == [[0.5], [0.5]]
+def test_a_novel_row_adds_the_low_end_of_its_band_to_a_batch():
+    scores = Scores(np.array([[0.5], [0.5]]), np.array([[-1.0], [-1.0]]), np.zeros(2), np.array([False, True]))
+    assert Rule("batch").evidence(scores).tolist() == [0.5, -1.0]
+    assert Rule("batch", novel="ignore").evidence(scores).tolist() == [0.5, 0.5]

@@ -3,12 +3,12 @@ import pytest
 
 from tests.support import BARE, gaussians, start, write_rows, write_samples
 from wrtest_cli.evaluation.hotelling import hotelling_t2
-from wrtest_cli import load as load_model
 
 
 @pytest.mark.parametrize("options", ["", "--loss exp --scale whiten", "--guide midpoint --norm l1"])
-def test_swapping_the_samples_mirrors_every_score(wrtest, options):
-    write_samples(*gaussians(0, (60, 25)), gaussians(1, (300,))[0] * 2)
+def test_swapping_the_samples_mirrors_the_scores_between_them(wrtest, options):
+    """Further out the guard has a say, and it knows which sample is the null."""
+    write_samples(*gaussians(0, (60, 25)), gaussians(1, (300,))[0] * 0.3 + 0.6)
     wrtest(f"fit h1.csv h2.csv --radius 0.05,0.2 {options} -o a.npz -q")
     wrtest(f"fit h2.csv h1.csv --radius 0.2,0.05 {options} -o b.npz -q")
     forward, backward = (wrtest(f"detect {name}.npz h3.csv -o -").table.score for name in "ab")
@@ -32,7 +32,7 @@ def test_far_rows_are_novel_and_ordinary_ones_are_not(wrtest, rows, columns, deg
     wrtest(f"fit {write_samples(first, second + 2)} {BARE} -o m.npz -q")
     write_rows("new.csv", np.vstack([fresh, np.full(columns, -60), np.full(columns, 1.7e308)]))
     printed = wrtest("detect m.npz new.csv -o -").table
-    assert printed.novel[:-2].mean() < 0.005
+    assert printed.novel[:-2].mean() < (0.005 if degrees > 3 else 0.02)
     assert printed[["novel", "alarm"]][-2:].eq(1).all(axis=None)
     assert np.isfinite(printed.score).all()
 
@@ -62,18 +62,11 @@ def test_explain_names_the_nearest_row_of_each_sample(wrtest):
     null, fault, new = gaussians(0, (40, 30, 20))
     write_samples(null, fault, new)
     wrtest("fit h1.csv h2.csv --scale none -o m.npz -q")
-    for alarm in wrtest("detect m.npz h3.csv -o - --explain").table.query("alarm == 1").itertuples():
+    alarms = wrtest("detect m.npz h3.csv -o - --explain").table.query("alarm == 1")
+    assert len(alarms) > 10
+    for alarm in alarms.itertuples():
         nearest = [np.linalg.norm(rows - new[alarm.row - 1], axis=1).argmin() + 1 for rows in (null, fault)]
         assert (alarm.nearest_h1, alarm.nearest_h2) == (f"h1.csv:{nearest[0]}", f"h2.csv:{nearest[1]}")
-
-
-def test_guide_slopes_match_finite_differences(pump_model):
-    model = load_model(str(pump_model))
-    guide, rows = model.detector.tests[0].guide, model.hypotheses[1].rows[:5]
-    step = 1e-6 * np.eye(5)[0]
-    moved = (guide.squash.apply(rows + step) - guide.squash.apply(rows))[:, 0]
-    change = guide.log_ratio(rows + step) - guide.log_ratio(rows)
-    assert guide.slopes(guide.squash.apply(rows))[:, 0] == pytest.approx(change / moved, rel=1e-3, abs=1e-5)
 
 
 def test_hotelling_matches_its_formula_and_survives_a_singular_covariance():

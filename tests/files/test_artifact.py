@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from tests.support import PUMP, ROOT, gaussians, write_samples
+from wrtest_cli.io.store.npz import pack
 
 RELEASED = ROOT / "tests" / "released"
 
@@ -22,7 +23,7 @@ def test_the_same_inputs_give_the_same_bytes_on_any_number_of_threads(wrtest):
 def test_numpy_opens_it_without_pickle_and_show_repeats_fit(wrtest):
     fit = wrtest(f"fit {write_samples(*gaussians(0))} -o m.npz --json").json
     arrays = dict(np.load("m.npz", allow_pickle=False))
-    assert (arrays["format_version"], arrays["columns"].tolist()) == (1, ["x0", "x1", "x2"])
+    assert (arrays["format_version"], arrays["columns"].tolist()) == (2, ["x0", "x1", "x2"])
     assert wrtest("show m.npz --json").json.items() < fit.items()
 
 
@@ -46,6 +47,18 @@ def changed(name, change):
     return damage
 
 
+def without(name):
+    """With a checksum that fits."""
+
+    def damage(model):
+        arrays = {
+            key: value for key, value in np.load(model).items() if key not in (name, "checksum", "format_version")
+        }
+        return pack(arrays, 2)
+
+    return damage
+
+
 def lying_header(_):
     header, out = io.BytesIO(), io.BytesIO()
     np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (10**13,)})
@@ -62,8 +75,8 @@ def lying_header(_):
         (lambda _: b"a,b\n1,2\n", "not a wrtest model"),
         (changed("format_version", lambda _: np.array("one")), "no format version"),
         (changed("format_version", lambda version: version + 1), "newer"),
-        (changed("pair1_2.ceilings", lambda values: values[:-1]), "inconsistent"),
-        (changed("pair1_2.ceilings", lambda values: values * np.nan), "non-finite"),
+        (changed("pair1_2.ceilings", lambda values: values + 0.001), "checksum"),
+        (without("pair1_2.ceilings"), "its arrays are inconsistent"),
         (changed("extra", lambda _: np.array([{}], object)), "not a wrtest model"),
         (lying_header, "damaged"),
     ],

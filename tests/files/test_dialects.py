@@ -1,8 +1,10 @@
 """A file as people save it gives the clean file's scores, or a message that names the cause."""
 
+import bz2
 import csv
 import gzip
 import io
+import lzma
 import re
 from pathlib import Path
 
@@ -13,9 +15,9 @@ from hypothesis import strategies as st
 
 from tests.support import BARE, start
 from wrtest_cli.io.csv import source
-from wrtest_cli.tables.table import Selection
 from wrtest_cli.io.csv.options import ReadOptions
 from wrtest_cli.io.inputs import open_table
+from wrtest_cli.tables.table import Selection
 
 HEADER = "température,load"
 ROWS = ["-1.5,1200.25", "2.25,900.5", "0.5,1500.75", "3.0,1000.0", "-0.75,1100.5", "1.5,1300.25"]
@@ -59,6 +61,12 @@ SAME = {
     "typographic minus": CLEAN.replace("-", "−"),
     "repeated header": CLEAN.replace(ROWS[3], f"\ufeff{HEADER}\n{ROWS[3]}"),
     "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "a stray quote": numbered(f"{HEADER},note", "{1},ok").replace("1000.0,ok", '1000.0,"ok'),
+    "two stray quotes": numbered(f"{HEADER},note", "{1},ok")
+    .replace("900.5,ok", '900.5,"a')
+    .replace("0.0,ok", '0.0,2" b'),
 }
 SETTLED = {
     "commas in thousands": (re.sub(r",1(\d{3}\.\d+)", r',"1,\1"', CLEAN), "line 2, column 'load'", "--decimal ."),
@@ -66,14 +74,12 @@ SETTLED = {
     "Windows encoding": (CLEAN.encode("cp1252"), "line 1", "--encoding cp1252"),
     "UTF-16": (CLEAN.encode("utf-16"), "line 1", "--encoding utf-16"),
     "units row": (CLEAN.replace("load\n", "load\ndegC,kg\n"), "units row", "--bad-rows skip"),
-    "totals row": (CLEAN + "5.0,7002.25\n", "totals row", "--bad-rows skip"),
-    "labelled totals": (numbered(f"day,{HEADER}", "day {},{}") + "Mean,1,1\n", "totals row", "--bad-rows skip"),
     "long row": (CLEAN + "1,2,3\n", "line 8: 3 fields", "--bad-rows skip"),
     "short row": (CLEAN + "1\n", "line 8: 1 fields", "--bad-rows skip"),
-    "two-cell title": ("Made:,today\n" + CLEAN, "", "--skip-rows 1"),
+    "two-cell title": ("Made:,today\n" + CLEAN, "a title", "--skip-rows 1"),
     **{
         f"value {cell}": (f"{CLEAN}\n1,{cell}\n", "line 9, column 'load'", "--bad-rows skip")
-        for cell in ("", "NaN", "inf", "1e999", "n/a", "12x", "True")
+        for cell in ("inf", "1e999", "12x", "True")
     },
 }
 REFUSED = {
@@ -82,7 +88,6 @@ REFUSED = {
     "workbook": (b"PK\x03\x04" + bytes(50), "workbook"),
     "empty": ("", "is empty"),
     "cut gzip": (gzip.compress(CLEAN.encode())[:-12], "cut short"),
-    "open quote": (numbered(f"{HEADER},note", "{1},ok").replace("1000.0,ok", '1000.0,"ok'), "line 5: a quote"),
     "bare decimal commas": (CLEAN.replace(".", ","), "--no-header|--decimal"),
     "whole numbers with points": (f"{HEADER}\n1,987\n2,1.204\n3,850\n", "thousands separator"),
 }
@@ -118,7 +123,8 @@ def test_a_message_names_the_option_that_settles_it(wrtest, clean_scores, form):
     save(content)
     message = wrtest("detect m.npz new.csv -o out.csv", code=2).err
     assert "new.csv" in message
-    assert not cause or (cause in message and option.split()[0] in message)
+    assert cause in message
+    assert option.split()[0] in message
     assert not Path("out.csv").exists()
     printed = wrtest(f"detect m.npz new.csv -o - {option}").table
     assert printed.score.dropna().tolist() == clean_scores
@@ -137,9 +143,27 @@ def test_stdin(clean_scores, content):
     assert [float(line.split(",")[2]) for line in out.split()[1:]] == clean_scores
 
 
+@pytest.mark.parametrize(
+    "content",
+    [CLEAN + "5.0,7002.25\n", numbered(f"day,{HEADER}", "day {},{}") + "Mean,1,1\n"],
+    ids=["sum", "labelled"],
+)
+def test_a_totals_row_stops_a_fit_and_never_a_monitor(wrtest, clean_scores, content):
+    save(content)
+    assert "totals row" in wrtest(f"fit new.csv b.csv {BARE} -o f.npz", code=2).err
+    assert wrtest("detect m.npz new.csv -o -").table.score.tolist()[:-1] == clean_scores
+
+
+@pytest.mark.parametrize("title", ["", '"Plot Title: shed"\n'])
+def test_a_loggers_counter_named_hash_and_blank_last_columns_shift_no_name(wrtest, clean_scores, title):
+    save(title + numbered(f'"#",{HEADER},"Stopped","End"', "{},{},,"))
+    assert wrtest("detect m.npz new.csv -o -").table.score.tolist() == clean_scores
+
+
 def test_skipped_rows_are_reported_even_when_quiet(wrtest, clean_scores):
-    save(f"{HEADER}\n0,1000\n0,\n")
-    assert wrtest("detect m.npz new.csv --bad-rows skip -q").err == "Skipped 1 bad row, the first at new.csv row 2.\n"
+    save(f"{HEADER}\n0,1000\n0,x\n1,1200\n")
+    printed = wrtest("detect m.npz new.csv --bad-rows skip -q").err
+    assert printed == "Warning: Skipped 1 bad row, the first at new.csv row 2.\n"
     assert wrtest("detect m.npz new.csv --bad-rows skip --json").json["skipped_rows"] == 1
 
 

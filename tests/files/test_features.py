@@ -25,7 +25,10 @@ def fit_with(wrtest, name, column, options="", code=0, header=True):
 @pytest.mark.parametrize(
     ("name", "column", "reason"),
     [
-        ("site", lambda k: np.where(ROWS % 3, "north", "south"), "text"),
+        ("note", lambda k: [f"seen by shift {k}, item {row}" for row in ROWS], "free text or id"),
+        ("status", lambda k: ["fine", "broken"][k], "it only names the sample"),
+        ("kwh", lambda k: 500 * k + np.cumsum(1 + NOISE**2), "a running total: it only rises"),
+        ("rare", lambda k: np.where((ROWS > 3) & (k == 1), np.nan, NOISE), "mostly missing in a sample"),
         ("when", lambda k: pd.date_range(f"202{k}-01-01", periods=40), "date or time"),
         ("when", lambda k: 46000 + NOISE if k else pd.date_range("2020-01-01", periods=40), "date or time"),
         ("n", lambda k: ROWS + 40 * k, "row counter"),
@@ -82,6 +85,7 @@ def test_a_single_column_of_equal_steps_stays(wrtest):
 
 def test_a_leaked_label_is_refused_unless_named(wrtest):
     assert "'flag'" in fit_with(wrtest, "flag", lambda k: k, code=2).err
+    assert "'code'" in fit_with(wrtest, "code", lambda k: k * (1 + ROWS % 3), code=2).err
     assert fit_with(wrtest, "flag", lambda k: k, "--columns FLAG,a").json["columns"] == ["flag", "a"]
     assert fit_with(wrtest, "flag", lambda k: k, "--ignore flag").json["columns"] == ["a", "b"]
 
@@ -103,7 +107,7 @@ def test_a_stray_word_in_the_first_row_is_not_taken_for_a_header(wrtest):
 
 def test_labels_match_as_people_type_them(wrtest):
     Path("d.csv").write_text("v,Kind\n1,OK\n2, ok\n7,Fault \n9,fault\nbad,other\n")
-    assert "'ok', 'fault', 'other'" in wrtest("fit d.csv --label kind -o m", code=2).err
+    assert "'OK', 'Fault', 'other'" in wrtest("fit d.csv --label kind -o m", code=2).err
     assert "Check --classes" in wrtest("fit d.csv --label kind --classes ok,falt -o m", code=2).err
     fit = wrtest(f"fit d.csv --label kind --classes ok,FAULT {BARE} -o m --json").json
     assert (fit["hypotheses"], fit["rows"], fit["other_class_rows"]) == (["ok", "FAULT"], [2, 2], 1)
@@ -117,7 +121,7 @@ def test_hypotheses_are_named_by_stem_or_folder(wrtest):
         Path(folder, "run.csv").write_text(f"v\n{value}\n")
     assert wrtest("fit good/run.csv bad/run.csv -o m --json").json["hypotheses"] == ["good/run", "bad/run"]
     assert wrtest("fit good/run.csv bad/run.csv --names a,b -o m --json").json["hypotheses"] == ["a", "b"]
-    assert "stray glob" in wrtest(f"fit {'good/run.csv ' * 13} -o m", code=2).err
+    assert "stray glob" in wrtest(f"fit {write_samples(*gaussians(0, (3,) * 33))} -o m", code=2).err
 
 
 @pytest.mark.parametrize(

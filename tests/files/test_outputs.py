@@ -3,6 +3,7 @@
 import csv
 import io
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -18,14 +19,15 @@ from tests.support import BARE, PUMP, gaussians, start, write_samples
 from wrtest_cli.io.write.csv_columns import integer_column, join_columns, score_column
 
 HEADER, BODY = (PUMP / "quiet_day.csv").read_text().split("\n", 1)
+OLD_SCORES = "file,row,score,decision,novel,alarm\nold.csv,1,0.5,normal,0,0\n"
 
 
 @pytest.fixture
 def old_output(wrtest):
     Path("long.csv").write_text(f"{HEADER}\n{BODY * 30}")
-    Path("out.csv").write_text("old")
+    Path("out.csv").write_text(OLD_SCORES)
     yield
-    assert Path("out.csv").read_text() == "old"
+    assert Path("out.csv").read_text() == OLD_SCORES
 
 
 def leftovers():
@@ -81,7 +83,7 @@ def test_outputs_never_replace_an_input_or_a_device(wrtest, pump_model, old_outp
 
 def test_awkward_names_stay_text_everywhere(wrtest):
     columns = ["temp [degC]", "$x_{$", "=1+1", "[/a]\x1b[31m"]
-    notes = ["=cmd()", "-1.5", "@x", "+a", 'a,"b"', "007", "\x07"]
+    notes = ["=cmd()", "-1.5", "@x", "＝a", 'a,"b"', "007", "\x07"]
     for name, rows in zip(
         ["a", "b", "c", "d"], gaussians(0, (21, 21), 4, 3) + gaussians(1, (21, 21), 4, 3), strict=True
     ):
@@ -92,7 +94,7 @@ def test_awkward_names_stay_text_everywhere(wrtest):
     for command in ("show m.npz", "detect m.npz d.csv", "evaluate m.npz c.csv d.csv"):
         assert "\x1b" not in wrtest(f"{command} --plot p.svg").out
     rows = list(csv.DictReader(io.StringIO(wrtest("detect m.npz d.csv --keep note --explain -o -").out)))
-    assert [row["note"] for row in rows[:7]] == ["'=cmd()", "-1.5", "'@x", "'+a", 'a,"b"', "007", "\\x07"]
+    assert [row["note"] for row in rows[:7]] == ["'=cmd()", "-1.5", "'@x", "'＝a", 'a,"b"', "007", "\\x07"]
     assert not any(cell.startswith("=") for row in rows for cell in row.values())
     assert ",'=1+1," in wrtest("show m.npz --lfd -").out
 
@@ -109,7 +111,37 @@ def test_a_forgotten_output_name_costs_no_table(wrtest):
     before = Path("h1.csv").read_bytes()
     assert "model.npz" in wrtest(f"fit -o {files}", code=2).err
     wrtest(f"fit {files} {BARE} -o m.npz -q")
-    assert "not scores" in wrtest(f"detect m.npz -o {files}", code=2).err
+    assert "not a file of scores" in wrtest(f"detect m.npz -o {files}", code=2).err
     assert Path("h1.csv").read_bytes() == before
     for _ in range(2):
         wrtest("detect m.npz h1.csv --keep x0,x1,x2 -o scores.csv")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "show m.npz --lfd {}",
+        "show m.npz --plot {}",
+        "detect m.npz new.csv -o {}",
+        "detect m.npz new.csv --events {}",
+        "detect m.npz new.csv --state {}",
+        "calibrate threshold m.npz --alpha 0.1 -o {}",
+    ],
+)
+def test_no_output_replaces_a_file_of_another_kind(wrtest, pump_model, line):
+    shutil.copy(pump_model, "m.npz")
+    shutil.copy(PUMP / "stream.csv", "new.csv")
+    Path("notes.png").write_text("not a picture")
+    Path("log.csv.1").write_text(f"{HEADER.replace('time', 'file')}\n{BODY}")
+    for name in ("notes.png", "log.csv.1"):
+        before = Path(name).read_bytes()
+        wrtest(line.format(name), code=2)
+        assert Path(name).read_bytes() == before
+
+
+def test_output_to_a_descriptor_keeps_the_file_behind_it(pump_model, tmp_path):
+    log = tmp_path / "job.log"
+    log.write_text("earlier\n")
+    with log.open("a") as file:
+        start(f"detect {pump_model} {PUMP}/leak.csv -o /dev/stderr -q", stderr=file).communicate()
+    assert log.read_text().startswith("earlier\nfile,row,score")

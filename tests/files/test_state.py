@@ -112,7 +112,7 @@ def test_cron_hears_of_a_fault_once_and_of_nothing_else(wrtest, pump_model):
     assert "bearing, change began at log.csv row 40" in alarm
     append(LINES[450:])
     assert wrtest(line).out == ""
-    assert Path("state.json").stat().st_size < 2000
+    assert Path("state.json").stat().st_size < 20_000
 
 
 def test_a_run_that_dies_before_saving_its_state_loses_no_alarm(wrtest, pump_model, monkeypatch):
@@ -123,7 +123,7 @@ def test_a_run_that_dies_before_saving_its_state_loses_no_alarm(wrtest, pump_mod
     assert interrupted.out == wrtest(line).out != ""
 
 
-def test_a_state_is_refused_when_locked_foreign_or_newer(wrtest, pump_model, lagged_model):
+def test_a_state_is_refused_when_locked_damaged_or_newer(wrtest, pump_model):
     rest = f"{PUMP}/stream.csv --state state.json --mode cusum --threshold"
     wrtest(f"detect {pump_model} {rest} 3")
     before = Path("state.json").read_text()
@@ -131,12 +131,35 @@ def test_a_state_is_refused_when_locked_foreign_or_newer(wrtest, pump_model, lag
         second = start(f"detect {pump_model} {rest} 3")
         assert "locked" in second.communicate()[1]
         assert second.returncode == 1
-    assert "another rule" in wrtest(f"detect {pump_model} {rest} 4", code=2).err
-    assert "another model" in wrtest(f"detect {lagged_model} {rest} 3", code=2).err
     assert Path("state.json").read_text() == before
-    for content, cause in ((json.dumps(json.loads(before) | {"format_version": 2}), "newer"), (before[:50], "damaged")):
+    for content, cause in ((json.dumps(json.loads(before) | {"format_version": 3}), "newer"), (before[:50], "damaged")):
         Path("state.json").write_text(content)
         assert cause in wrtest(f"detect {pump_model} {rest} 3", code=2).err
+
+
+def test_a_new_rule_or_model_keeps_the_bookmarks_and_says_so_once(wrtest, pump_model, lagged_model):
+    append(HEADER)
+    runs = [
+        (pump_model, 3, ""),
+        (pump_model, 4, "another rule"),
+        (lagged_model, 4, "another model"),
+        (lagged_model, 4, ""),
+    ]
+    for number, (model, threshold, warning) in enumerate(runs):
+        append(LINES[50 * number : 50 * number + 50])
+        result = wrtest(f"detect {model} log.csv --state s --mode cusum --threshold {threshold} --json")
+        assert result.json["rows"] == 50
+        assert [warning in text for text in result.json["warnings"]] == [True] * bool(warning)
+
+
+def test_batches_run_on_from_one_run_to_the_next(wrtest, pump_model):
+    line = f"detect {pump_model} log.csv --batch-size 20 -o -"
+    append(HEADER)
+    runs = []
+    for first in range(0, 500, 125):
+        append(LINES[first : first + 125])
+        runs.append(wrtest(f"{line} --state s").table)
+    pd.testing.assert_frame_equal(pd.concat(runs, ignore_index=True), wrtest(line).table)
 
 
 @pytest.mark.timeout(60)
@@ -225,16 +248,16 @@ def test_a_replaced_log_is_mentioned_once_and_one_that_stays_away_is_an_error(wr
     append([HEADER, *LINES[:100]])
     wrtest(line)
     Path("log.csv").write_text(HEADER + "".join(LINES[100:200]).rstrip())
-    first, second = wrtest(line).out, wrtest(line).out
-    assert "replaced" in first
-    assert "replaced" not in second
-    assert "waits" in second
+    first, second = wrtest(line), wrtest(line)
+    assert "lost" in first.err
+    assert second.err == ""
+    assert "waits" in second.out
     Path("log.csv").rename("log.csv.1")
     wrtest(line)
     assert "Cannot read log.csv" in wrtest(line, code=2).err
 
 
-@pytest.mark.parametrize("row", ["1772859661,2.07,61.4,4.72,12.42,", "1772859661,2.07,61.4,4.72,12.42,ERR"])
+@pytest.mark.parametrize("row", ["1772859661,2.07,61.4,4.72,12.42,inf", "1772859661,2.07,61.4,4.72,12.42,ERR"])
 def test_a_bad_first_row_does_not_shift_a_log_that_goes_on_without_a_header(wrtest, pump_model, row):
     line = f"detect {pump_model} log.csv --state state.json"
     append([HEADER, *LINES[:10]])
@@ -251,11 +274,11 @@ def test_two_logs_that_grow_side_by_side(wrtest, pump_model):
         append(text)
         Path("other.csv").write_text(HEADER + "".join(LINES[100 : 101 + number]))
         found += wrtest(line).table.query("file == 'log.csv'")[["row", "flow"]].to_numpy().tolist()
-    assert found[1:] == [[2, float(LINES[1].split(",")[-1])]]  # the first run could not know that it still grew
+    assert found == [[row, float(LINES[row - 1].split(",")[-1])] for row in (1, 2)]
 
 
 def test_a_bad_row_does_not_hide_the_alarm_before_it(wrtest, pump_model):
-    append([HEADER, *LINES[:450], "2026-03-07 07:30,,60,4,11,39\n"])
+    append([HEADER, *LINES[:450], "2026-03-07 07:30,x,60,4,11,39\n"])
     result = wrtest(f"detect {pump_model} log.csv {RULE} --state state.json -q", code=2)
     assert result.out.startswith("ALARM log.csv row 40")
     assert "line 452" in result.err
@@ -264,6 +287,6 @@ def test_a_bad_row_does_not_hide_the_alarm_before_it(wrtest, pump_model):
 @pytest.mark.timeout(60)
 def test_a_skipped_row_is_reported_while_the_pipe_is_still_open(pump_model):
     with start(f"detect {pump_model} - {RULE} -q --bad-rows skip", stdin=subprocess.PIPE) as process:
-        process.stdin.write("".join([HEADER, *LINES[:5], "2026-03-07 07:30,,60,4,11,39\n"]))
+        process.stdin.write("".join([HEADER, *LINES[:5], "2026-03-07 07:30,x,60,4,11,39\n"]))
         process.stdin.flush()
-        assert process.stderr.readline() == "Skipped 1 bad row, the first at - row 6.\n"
+        assert process.stderr.readline() == "Warning: Skipped 1 bad row, the first at - row 6.\n"

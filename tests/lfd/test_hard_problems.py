@@ -68,5 +68,5 @@ def test_large_problems_are_certified_over_all_pairs(loss, columns):
 
 def test_an_unfinished_solve_is_an_error(monkeypatch):
     monkeypatch.setattr(native, "MOST_ROUNDS", 2)
-    with pytest.raises(NoResultError, match="above --tol"):
+    with pytest.raises(NoResultError, match="above `tol`"):
         solve(problem_of(*gaussians(0), (0.1, 0.1)), Goal())

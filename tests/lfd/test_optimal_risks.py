@@ -14,6 +14,7 @@ from wrtest_cli.errors import NotSeparableError
 from wrtest_cli.lfd.distance import wasserstein
 from wrtest_cli.lfd.losses import LOSSES
 from wrtest_cli.lfd.solve import Goal, solve
+from wrtest_cli.lfd.type1_cap import Cap
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 RISKS = list(pd.read_csv(REFERENCE / "risks.csv").itertuples(index=False))
@@ -88,6 +89,7 @@ def test_type1_cap_matches_a_direct_statement(loss, cap):
         constraints += [worst[:, None] + price * cdist(rows, points) >= at_point[None, :]]
         bounds.append(price * radius + cp.mean(worst))
     least = cp.Problem(cp.Minimize(bounds[1]), [*constraints, bounds[0] <= cap]).solve(solver="CLARABEL")
-    type1, type2 = solve(problem_of(*samples, radii, loss), Goal(max_type1=cap))[1].certificate.bounds
+    goal = Goal(cap=Cap(cap, lambda _, certificate: certificate.bounds[0]))
+    type1, type2 = solve(problem_of(*samples, radii, loss), goal)[1].certificate.bounds
     assert type1 <= cap
     assert least - 1e-6 <= type2 <= least + 1e-4 + 1e-6

@@ -1,14 +1,9 @@
 import numpy as np
 import pytest
-from scipy.signal import lfilter
 
-from tests.support import PUMP, gaussians, write_rows, write_samples
+from tests.support import PUMP, autoregressive, gaussians, write_rows, write_samples
 from wrtest_cli.calibration.run_length import log_run_lengths
 from wrtest_cli.stats.dependence import correlation_time
-
-
-def autoregressive(rng, rows, correlation):
-    return lfilter([np.sqrt(1 - correlation**2)], [1, -correlation], rng.normal(size=(rows, 2)), axis=0)
 
 
 def test_run_lengths_match_siegmunds_formula_also_beyond_the_stream():
@@ -96,7 +91,7 @@ def test_a_cusum_alarm_names_the_fault_among_several(wrtest):
 
 def test_faults_among_the_null_rows_are_pointed_out_and_a_file_counts_once(wrtest, pump_model):
     calibrate = f"calibrate threshold {pump_model} --alpha 0.05 -o c.npz"
-    assert "look faulty" in wrtest(f"{calibrate} {PUMP}/stream.csv {PUMP}/bearing_later.csv").out
-    twice = wrtest(f"{calibrate} {PUMP}/quiet_day.csv {PUMP}/quiet_day.csv").out
-    assert "1,440 null rows" in twice
-    assert "look faulty" not in twice
+    assert "look faulty" in wrtest(f"{calibrate} {PUMP}/stream.csv {PUMP}/bearing_later.csv").err
+    twice = wrtest(f"{calibrate} {PUMP}/quiet_day.csv {PUMP}/quiet_day.csv")
+    assert "1,440 null rows" in twice.out
+    assert twice.err == ""

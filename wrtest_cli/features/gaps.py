@@ -74,7 +74,7 @@ def fit_filler(samples: Sequence[Floats]) -> Filler:
 
 
 def drawn_from_own_sample(rows: Floats, filler: Filler) -> Floats:
-    """For training a guide: a gap takes another row's value, so that no heap of filled values marks a sample."""
+    """For training: a gap takes another row's value, so that no heap of filled values marks a sample."""
     gaps = np.isnan(rows)
     if not gaps.any():
         return rows

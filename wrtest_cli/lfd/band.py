@@ -35,7 +35,9 @@ def within_band(scores: Floats, queries: Floats, problem: Problem, certificate: 
     return np.where(scores < low, low, np.minimum(scores, high))
 
 
-def _end(queries: Floats, problem: Problem, certificate: Certificate, side: int, enough: Floats | None = None) -> Floats:
+def _end(
+    queries: Floats, problem: Problem, certificate: Certificate, side: int, enough: Floats | None = None
+) -> Floats:
     """How far a score may go against one sample. An answer above `enough` may be cut to it."""
     loss = problem.loss
     allowed, _ = cheapest(

@@ -105,6 +105,8 @@ class Table(ABC):
         found = self.find(wanted)
         if missing := [name for name, place in zip(wanted, found, strict=True) if place is None]:
             headless = "" if self.has_header else " (it has no header)"
+            if len(missing) == len(wanted) > 1:
+                remedy += " If a title stands above the header, pass over it with `skip_rows`."
             raise InputError(
                 f"{self.name} has no column {listed(missing)}. Its columns{headless} are {listed(self.names)}. {remedy}"
             )

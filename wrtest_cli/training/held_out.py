@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wrtest_cli.arrays import Floats
-from wrtest_cli.features.gaps import Filler
+from wrtest_cli.features.gaps import Filler, drawn_from_own_sample
 from wrtest_cli.guard.protocol import Guard
 from wrtest_cli.guides.blend import Blend
 from wrtest_cli.lfd.losses import LOSSES
@@ -55,7 +55,7 @@ class CrossValidation:
         return [self._gathered([own[step] for own in by_fold]) for step in range(len(tried))]
 
     def _score_fold(self, number: int, tried: Sequence[Radii]) -> list[Scores]:
-        train = [self.filler.fill(rows) for rows in rows_in(self.samples, self.folds[number].train)]
+        train = [drawn_from_own_sample(rows, self.filler) for rows in rows_in(self.samples, self.folds[number].train)]
         geometry = fit_geometry(train, min(self.ball_rows, _MOST_BALL_ROWS), self.fixed_spreads, self.options)
         goals = geometry.goals(max(self.options.tol, ROUGH_TOLERANCE))
         solvers = [new_solver(problem) for problem in geometry.problems(tried[0])]

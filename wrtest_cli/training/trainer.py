@@ -104,7 +104,7 @@ class Trainer:
 
     @cached_property
     def filled(self) -> list[Floats]:
-        return [self.filler.fill(sample.features) for sample in self.samples]
+        return [drawn_from_own_sample(sample.features, self.filler) for sample in self.samples]
 
     @cached_property
     def _ball_rows(self) -> int:

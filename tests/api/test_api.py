@@ -1,0 +1,106 @@
+"""The library gives what the commands give, and behaves as a guest in its caller's process."""
+
+import multiprocessing
+import os
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import wrtest_cli
+from tests.support import PARTS, PUMP, gaussians
+from wrtest_cli.estimator import RobustTestClassifier
+
+
+def pump(name):
+    return pd.read_csv(PUMP / f"{name}.csv")
+
+
+@pytest.mark.parametrize(
+    ("options", "flags"),
+    [
+        ({}, ""),
+        ({"batch_size": 30}, "--batch-size 30"),
+        ({"mode": "cusum", "threshold": 2}, "--mode cusum --threshold 2"),
+    ],
+)
+def test_frames_give_the_commands_table(wrtest, pump_model, options, flags):
+    model = wrtest_cli.fit({"normal": pump("normal"), "bearing": pump("bearing")})
+    found = wrtest_cli.detect(model, pump("stream"), keep="time", **options)
+    printed = wrtest(f"detect {pump_model} {PUMP}/stream.csv --keep time {flags} -o -").table
+    assert list(found) == list(printed)
+    for column in ("score", "decision", "alarm", "time"):
+        assert found[column].tolist() == printed[column].tolist()
+    assert (
+        model.score(pump("stream")).tolist()
+        == wrtest(f"detect {pump_model} {PUMP}/stream.csv -o -").table.score.tolist()
+    )
+
+
+def test_a_frame_with_levels_and_gaps_fits_as_its_file_does():
+    options = {"label": "result", "classes": ["pass", "fail"], "categorical": "line"}
+    from_file = wrtest_cli.fit(PARTS / "inspected.csv", **options)
+    from_frame = wrtest_cli.fit(pd.read_csv(PARTS / "inspected.csv"), **options)
+    later = PARTS / "later.csv"
+    assert from_frame.score(pd.read_csv(later)).tolist() == from_file.score(later).tolist()
+
+
+@pytest.mark.parametrize("options", [{}, {"span": 8}, {"lags": 2, "baseline": 20, "loss": "exp"}])
+@pytest.mark.parametrize("hypotheses", [1, 3])
+def test_a_model_survives_saving_and_pickling(tmp_path, options, hypotheses):
+    *samples, new = gaussians(0, (120,) * (hypotheses + 1))
+    model = wrtest_cli.fit(samples, **options)
+    wrtest_cli.save(model, tmp_path / "m.npz")
+    for copy in (wrtest_cli.load(tmp_path / "m.npz"), pickle.loads(pickle.dumps(model))):
+        np.testing.assert_array_equal(copy.score(new), model.score(new))
+        assert wrtest_cli.describe(copy) == wrtest_cli.describe(model)
+
+
+@pytest.mark.timeout(120)
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_worker_scores():
+    first, second, new = gaussians(0, (200, 200, 50_000))
+    model = wrtest_cli.fit([first, second])
+    here = model.score(new)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        np.testing.assert_array_equal(pool.apply(model.score, (new,)), here)
+
+
+def test_errors_name_arguments_not_flags():
+    with pytest.raises(wrtest_cli.InputError, match="`max_type1`"):
+        wrtest_cli.fit(gaussians(0), max_type1=2)
+    with pytest.raises(wrtest_cli.InputError, match="'lose'"):
+        wrtest_cli.fit(gaussians(0), lose="exp")
+
+
+def test_the_library_is_quiet_and_leaves_its_process_alone():
+    script = f"""
+import os, signal, sys
+import wrtest_cli
+assert "numpy" not in sys.modules
+import numba, pandas, threadpoolctl
+before = dict(os.environ), signal.getsignal(signal.SIGINT), signal.getsignal(signal.SIGTERM)
+model = wrtest_cli.fit([{str(PUMP / "normal.csv")!r}, {str(PUMP / "leak.csv")!r}], arl=10**7)
+assert model.warnings and wrtest_cli.detect(model, {str(PUMP / "leak_later.csv")!r}).alarm.any()
+assert before == (dict(os.environ), signal.getsignal(signal.SIGINT), signal.getsignal(signal.SIGTERM))
+"""
+    environment = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=environment)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+@parametrize_with_checks([RobustTestClassifier()])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_the_classifier_works_in_a_pipeline():
+    rows, labels = np.vstack(gaussians(0, (60, 60), shift=2)), np.repeat(["a", "b"], 60)
+    assert cross_val_score(make_pipeline(StandardScaler(), RobustTestClassifier()), rows, labels, cv=3).mean() > 0.9

@@ -1,0 +1,73 @@
+"""Spans, baselines, and the guard of rows that resemble their neighbours."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import wrtest_cli
+from tests.support import VIBRATION, autoregressive, write_rows, write_samples
+from wrtest_cli.stats.windows import window_means
+
+
+def test_window_means_match_pandas_across_gaps():
+    rng = np.random.default_rng(0)
+    rows = np.where(rng.random((200, 3)) < 0.2, np.nan, rng.normal(size=(200, 3)))
+    for length in (2, 7, 64):
+        expected = pd.DataFrame(rows).rolling(length, min_periods=1).mean()
+        np.testing.assert_allclose(window_means(rows, length)[length:], expected[length:], atol=1e-12)
+
+
+def test_a_span_finds_what_single_rows_cannot_and_names_it():
+    samples = [VIBRATION / "healthy.csv", VIBRATION / "worn.csv"]
+    assert wrtest_cli.describe(wrtest_cli.fit(samples))["held_out_error"] > 0.4
+    found = wrtest_cli.detect(wrtest_cli.fit(samples, span="auto"), VIBRATION / "run.csv", explain=True)
+    assert found.alarm[:1000].mean() < 0.1 < 0.9 < found.alarm[1064:].mean()
+    assert found.top_columns[1064:].str.contains("radial, fast oscillation").mean() > 0.5
+
+
+@pytest.mark.parametrize(
+    ("files", "options"),
+    [
+        ("h1.csv h2.csv", "--span 32"),
+        ("h1.csv h2.csv", "--span 8 --baseline 50"),
+        ("h1.csv", ""),
+        ("h1.csv", "--span 16"),
+    ],
+)
+def test_scores_are_causal_and_the_same_however_a_log_is_cut(wrtest, files, options):
+    rng = np.random.default_rng(0)
+    write_samples(autoregressive(rng, 500, 0.9), autoregressive(rng, 300, 0.3) * 2)
+    wrtest(f"fit {files} {options} --arl 2000 -o m.npz -q")
+    rows = np.vstack([autoregressive(rng, 300, 0.9), autoregressive(rng, 150, 0.3) * 2])
+    rows[rng.random(len(rows)) < 0.05, 0] = np.nan
+    runs = []
+    for end in (3, 49, 51, 200, 310, 311, 450):
+        write_rows("log.csv", rows[:end])
+        runs.append(wrtest("detect m.npz log.csv --state s -o -").table)
+    whole = wrtest("detect m.npz log.csv -o -").table
+    assert whole.alarm[300:].any()
+    assert whole.score[64:].notna().all()
+    assert pd.concat(runs).score.tolist() == pytest.approx(whole.score.tolist(), abs=0, nan_ok=True)
+    assert pd.concat(runs).alarm.tolist() == whole.alarm.tolist()
+
+
+def test_a_baseline_has_no_scores_outlives_a_rotation_and_must_look_normal(wrtest):
+    rng = np.random.default_rng(0)
+    rows = np.vstack([rng.normal(size=(300, 2)), rng.normal(3, size=(100, 2))])
+    pd.DataFrame(rows).add_prefix("x").assign(label=np.arange(400) // 300).to_csv("train.csv", index=False)
+    wrtest("fit train.csv --label label --baseline 30 -o m.npz -q")
+    write_rows("log.csv", rng.normal(size=(40, 2)))
+    assert wrtest("detect m.npz log.csv --state s -o -").table.score.isna().tolist() == [True] * 30 + [False] * 10
+    Path("log.csv").rename("log.csv.1")
+    write_rows("log.csv", rng.normal(3, size=(40, 2)))
+    assert wrtest("detect m.npz log.csv --state s -o -").table.alarm.mean() > 0.85
+    assert "look faulty already" in wrtest("detect m.npz log.csv -q").err
+
+
+def test_a_threshold_keeps_its_target_with_a_span():
+    rng = np.random.default_rng(0)
+    model = wrtest_cli.fit([autoregressive(rng, 400, 0.5), autoregressive(rng, 400, 0.5) + 0.7], span=16)
+    model = wrtest_cli.calibrate(model, autoregressive(rng, 5000, 0.5), arl=500)
+    assert 0 < wrtest_cli.detect(model, autoregressive(rng, 50_000, 0.5)).alarm.sum() < 50_000 / 500 / 0.7
