@@ -1,6 +1,7 @@
 """Events, times and replay: whatever happens to a log, no alarm is lost or doubled in silence."""
 
 import lzma
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -80,7 +81,7 @@ def test_any_mix_of_appends_part_lines_rotations_rewrites_and_kills(wrtest, mode
     ends = [40, *np.sort(rng.choice(np.arange(41, len(LINES)), 12, replace=False)), len(LINES)]
     may_lose = False
     oldest = 0  # the first row that the log holds
-    for number, (first, last) in enumerate(zip(ends, ends[1:], strict=False)):
+    for number, (first, last) in enumerate(pairwise(ends)):
         text = "".join(LINES[first:last])
         cut = rng.integers(len(text))
         append(text[:cut])
