@@ -101,4 +101,4 @@ def _grouping(mark: str, decimal: str) -> re.Pattern[str]:
 
 
 def _plain(cell: str) -> str:
-    return re.sub(r"\s", " ", cell.translate(_MINUS_SIGNS)).strip("\u200b\ufeff ")
+    return re.sub(r"\s", " ", cell.translate(_MINUS_SIGNS)).strip("\0\u200b\ufeff ")
