@@ -101,3 +101,12 @@ def test_a_constant_may_differ_by_rounding():
     model = wrtest_cli.fit(pd.DataFrame(rows_of(("normal", 200))).assign(setpoint=0.3))
     new = pd.DataFrame(np.full((2, 5), 10.0)).assign(setpoint=[0.1 + 0.2, 0.31])
     assert wrtest_cli.detect(model, new).alarm.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("replay", [False, True])
+def test_a_guard_asks_which_label_is_normal(replay):
+    model = wrtest_cli.fit(pd.DataFrame(rows_of(("normal", 100))).add_prefix("x"))
+    labelled = pd.DataFrame(rows_of(("normal", 50), ("leak", 50), seed=1)).add_prefix("x")
+    labelled["state"] = ["ok"] * 50 + ["bad"] * 50
+    with pytest.raises(wrtest_cli.InputError, match="`classes`"):
+        wrtest_cli.evaluate(model, labelled, label="state", replay=replay)

@@ -71,3 +71,26 @@ def test_a_threshold_keeps_its_target_with_a_span():
     model = wrtest_cli.fit([autoregressive(rng, 400, 0.5), autoregressive(rng, 400, 0.5) + 0.7], span=16)
     model = wrtest_cli.calibrate(model, autoregressive(rng, 5000, 0.5), arl=500)
     assert 0 < wrtest_cli.detect(model, autoregressive(rng, 50_000, 0.5)).alarm.sum() < 50_000 / 500 / 0.7
+
+
+def test_groups_are_watched_apart_and_never_skipped_in_silence(wrtest):
+    rng = np.random.default_rng(0)
+    rows = [np.vstack([rng.normal(size=(120, 2)), rng.normal(5, size=(40, 2))]) + 9 * machine for machine in range(3)]
+    fleet = pd.concat(
+        pd.DataFrame(own, columns=["a", "b"]).assign(machine=f"m{number}", label=np.arange(160) // 120)
+        for number, own in enumerate(rows)
+    )
+    fleet.to_csv("fleet.csv", index=False)
+    wrtest("fit fleet.csv --label label --group machine --baseline 30 --arl 2000 -o m.npz -q")
+    fleet.drop(range(31, 120)).to_csv("soon.csv", index=False)
+    assert wrtest("detect m.npz soon.csv --json").json["alarms"] == 3
+    fleet.sort_index(kind="stable").to_csv("turns.csv", index=False)
+    assert "goes on after the rows of another group" in wrtest("detect m.npz turns.csv --state s -q", code=2).err
+    fleet.loc[0].to_csv("few.csv", index=False)
+    assert "too soon" in wrtest("detect m.npz few.csv --state s -q").err
+
+
+def test_baselines_that_could_mark_the_samples_are_warned_of():
+    rng = np.random.default_rng(0)
+    model = wrtest_cli.fit([rng.normal(size=(200, 3)), rng.normal(size=(200, 3))], baseline=20)
+    assert any("its own baseline" in warning for warning in model.warnings)

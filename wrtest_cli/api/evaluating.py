@@ -113,7 +113,9 @@ def evaluate_in_full(
     truth = find_truth(model, [name for name, _ in tables], label, classes, names)
     with using_threads(threads):
         if replayed:
-            return replay(model, tables, truth, reading)
+            found = replay(model, tables, truth, reading)
+            truth.check_some_normal(found.normal_rows)
+            return found
         return _evaluate(model, tables, truth, reading, sequences, window, seed, progress)
 
 
@@ -144,6 +146,7 @@ def _evaluate(
             table.require([truth.label] if truth.label else [], "Check `label`.")
         schema = with_missing(model.schema, reading)
         recordings, tally = read_recordings(opened, schema, truth.label, truth.owners, reading.skip_bad_rows)
+    truth.check_some_normal(sum(int((own.owners == 0).sum()) for own in recordings))
     if model.needs_order:
         check_oldest_first(recordings, model.schema)
     samples, training_rows = fresh_rows(model, recordings)

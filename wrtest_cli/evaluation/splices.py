@@ -76,9 +76,10 @@ def run_experiment(
     for number, (name, rows) in enumerate(zip(model.decisions, samples, strict=False)):
         needed = window if number else window + lead
         if len(rows) < needed and (len(rows) or not number or not faults):
+            remedy = "Give more rows, or lower `window`." if len(rows) else "Give a file that holds such rows too."
             raise InputError(
                 f"`sequences` with `window={window}` needs {needed} fresh rows of {name}, and there are {len(rows)}. "
-                "Give more rows, or lower `window`."
+                f"{remedy}"
             )
     if count * (2 * window + lead) * samples[0].shape[1] > MOST_VALUES:
         raise InputError(f"The sequences would hold more than {MOST_VALUES:,} values. Lower `sequences` or `window`.")

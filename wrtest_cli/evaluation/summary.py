@@ -64,6 +64,11 @@ def summarise(model: Model) -> Summary:
         warnings.insert(
             0, "The samples cannot be told apart: on held-out rows the detector is not clearly better than guessing."
         )
+    if _baselines_mark_the_samples(model):
+        warnings.append(
+            "Each sample is one recording with its own baseline, so chance differences between the baselines make "
+            "every figure too good. Give recordings that run from normal into the fault, or several of each."
+        )
     leading = _leading_columns(model)
     return Summary(
         held_out=held_out,
@@ -75,6 +80,12 @@ def summarise(model: Model) -> Summary:
         rows_are_alike=any(own.memory >= ALIKE_MEMORY for own in model.hypotheses),
         warnings=warnings,
     )
+
+
+def _baselines_mark_the_samples(model: Model) -> bool:
+    null, *faults = (hypothesis.recordings for hypothesis in model.hypotheses)
+    apart = any(not np.isin(own, null).any() for own in faults)
+    return bool(model.features.baseline_rows) and apart and not model.settings.by_recording
 
 
 def certified_bounds(model: Model, held_out: HeldOutError) -> tuple[list[float | None], list[str]]:

@@ -11,7 +11,7 @@ from wrtest_cli.model.model import Model
 from wrtest_cli.tables.cells import flag_key, label_key
 from wrtest_cli.tables.decoding import by_distinct
 from wrtest_cli.tables.labels import OTHER, UNLABELLED, Classes, check_classes, file_names
-from wrtest_cli.text import listed
+from wrtest_cli.text import listed, shown
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,15 @@ class Truth:
 
     def owners(self, file: int, labels: Texts | None) -> Ints | int:
         return self.of_files[file] if labels is None else by_distinct(labels, self.owner).astype(np.int64)
+
+    def check_some_normal(self, normal_rows: int) -> None:
+        """To a guard every strange label is a fault, so one that has never seen this column must meet its own."""
+        model = self.model
+        if self.label and not (normal_rows or model.faults or model.schema.label or self.classes):
+            raise InputError(
+                f"No row has {shown(model.names[0])} in column {shown(self.label)}, so all would count as faulty. "
+                "Name the label of normal rows with `classes`."
+            )
 
     def owner(self, label: str) -> int:
         """With taught faults, a label that is none of theirs has no owner."""

@@ -71,8 +71,10 @@ class Watch:
     def steps(self, tables: Iterable[Table]) -> Iterator[Step]:
         """Each still lacks its reasons, which `explained` may add on any thread."""
         for rows in self.stream.rows(tables):
-            if rows.stretch.first_row == 1:
+            if rows.stretch.first_row == 1 or rows.begins_recording:
                 yield from self._finish()
+            if rows.begins_recording:  # one machine's alarm must not hide the next one's
+                self.monitor = new_monitor(self.model, self.rule, WatchState.fresh(self.model))
             verdicts = self.monitor.update(rows.stretch)
             cases = None
             if self.tally.alarms < self._explained:

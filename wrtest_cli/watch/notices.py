@@ -6,12 +6,13 @@ from itertools import groupby
 import numpy as np
 
 from wrtest_cli.arrays import Floats
+from wrtest_cli.errors import InputError
 from wrtest_cli.model.model import Model
 from wrtest_cli.monitors.events import Event, warning
 from wrtest_cli.monitors.health import Failure
 from wrtest_cli.monitors.verdicts import Place, Stretch
 from wrtest_cli.tables.schema import Schema
-from wrtest_cli.text import counted, listed
+from wrtest_cli.text import counted, listed, shown
 
 _UNUSUAL = 0.95  # among the null's rows
 
@@ -54,9 +55,7 @@ def baseline_warnings(model: Model, first_rows: Floats, place: Place) -> list[Ev
     if not resembled and np.mean(model.detector.score(described[scored]).null < 0) <= 0.5:
         return []
     like = f" ({', '.join(resembled)})" * bool(resembled)
-    return [
-        warning("baseline", f"{opening}, but look faulty already{like}. That fault would go unseen. {remedy}", place)
-    ]
+    return [warning("baseline", f"{opening}, but look faulty already{like}. That fault may go unseen. {remedy}", place)]
 
 
 def _lies_with(rows: Floats, null: Floats, fault: Floats) -> bool:
@@ -64,6 +63,21 @@ def _lies_with(rows: Floats, null: Floats, fault: Floats) -> bool:
     direction = (fault.mean(axis=0) - null.mean(axis=0)) / (null.var(axis=0) + fault.var(axis=0) + 1e-300)
     middle = (null.mean(axis=0) + fault.mean(axis=0)) @ direction / 2
     return bool(np.median(rows @ direction) > max(middle, np.quantile(null @ direction, _UNUSUAL)))
+
+
+def mixed_groups_error(column: str, group: str, place: Place) -> InputError:
+    return InputError(
+        f"{spelled(place)}, column {shown(column)}: {shown(group)} goes on after the rows of another group. The order "
+        "of rows matters here: sort the file by that column, or give each group its own file and its own `state`."
+    )
+
+
+def short_recording_warning(group: str, place: Place) -> Event:
+    message = (
+        f"The recording {shown(group)} ended before {spelled(place)}, too soon for any of its rows to be scored. "
+        "Give each group its own file and its own `state`."
+    )
+    return warning("no scores", message, place)
 
 
 def skipped_warning(count: int, first: Place) -> Event:

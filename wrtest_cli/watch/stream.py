@@ -19,7 +19,13 @@ from wrtest_cli.tables.decoding import Decoder, model_places, selection_for
 from wrtest_cli.tables.distinct import factorize
 from wrtest_cli.tables.table import Block, Table
 from wrtest_cli.tables.times import check_order
-from wrtest_cli.watch.notices import baseline_warnings, sensor_warnings, skipped_warning
+from wrtest_cli.watch.notices import (
+    baseline_warnings,
+    mixed_groups_error,
+    sensor_warnings,
+    short_recording_warning,
+    skipped_warning,
+)
 
 _GLIMPSED_COLUMNS = 20  # for a time column that the model does not know
 _LIVE_GROWTH = 10  # on a live pipe, skipped rows are told again each time that their count grows so
@@ -44,6 +50,7 @@ class Rows:
     baseline: Floats | None
     in_baseline: int  # how many of its first rows get no score
     warnings: list[Event] = field(default_factory=list)
+    begins_recording: bool = False  # the group changes at its first row
 
     @property
     def values(self) -> Floats:
@@ -92,6 +99,7 @@ class Stream:
         group = table.place_of(model.schema.group) if model.needs_order else None
         selection = selection_for(self._schema, places, [*kept, time, group])
         decoder = Decoder(self._schema, table, places, selection)
+        seen_groups: set[str] = set()
         for number, block in enumerate(table.blocks(selection)):
             if number == 0 and time is not None and (options.joins_files or model.needs_order):
                 check_order(table.name, table.names[time], block.text(time), model.schema.time_format)
@@ -101,8 +109,8 @@ class Stream:
             refused = decoded.bad.any() and not options.skip_bad_rows
             good = int(decoded.bad.argmax()) if refused else len(block)
             for part, name in _recordings(block, group, good):
-                if name != self.past.group:
-                    self._start_afresh(name)
+                is_new = name != self.past.group
+                cut_short = self._next_recording(name, block, part.start, seen_groups) if is_new else []
                 stretch = Stretch(
                     scores=Scores.blank(0, 1),
                     position=self.position,
@@ -113,8 +121,8 @@ class Stream:
                 )
                 self._count(decoded.values[part], np.flatnonzero(decoded.bad[part]), stretch)
                 rows = self._in_context(stretch, decoded.values[part], is_log=options.joins_files or time is not None)
-                rows.warnings.extend(self.untold_bad_rows(_LIVE_GROWTH) if table.is_live else [])
-                yield rows
+                rows.warnings.extend(cut_short + (self.untold_bad_rows(_LIVE_GROWTH) if table.is_live else []))
+                yield replace(rows, begins_recording=is_new)
             if refused:
                 raise decoder.complaint(block, decoded, good, may_skip=len(block) < 3 or decoded.bad.mean() < 0.9)
 
@@ -128,6 +136,17 @@ class Stream:
             place = next(dated, None) if place is None else place
         self.time_column = self.time_column if place is None else table.names[place]
         return place
+
+    def _next_recording(self, name: str, block: Block, at: int, seen: set[str]) -> list[Event]:
+        """Only one recording's past is kept, so groups that take turns would never be scored."""
+        features, before = self._model.features, self.past
+        place = Place(self.position, block.file, block.first_row + at, "")
+        if name in seen:
+            raise mixed_groups_error(self._schema.group or "", name, place)
+        seen.add(name)
+        self._start_afresh(name)
+        too_short = len(before.first_rows) < features.baseline_rows or len(before.latest_rows) < features.memory
+        return [short_recording_warning(before.group, place)] if before.group and too_short else []
 
     def _start_afresh(self, group: str = "") -> None:
         columns = len(self._schema.columns)
