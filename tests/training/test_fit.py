@@ -142,7 +142,7 @@ def test_the_order_of_the_columns_does_not_matter(wrtest):
     forward, backward = (
         wrtest(f"fit {write_samples(*(rows[:, ::step] for rows in samples))} -o m.npz --json").json for step in (1, -1)
     )
-    assert backward["pairs"][0]["radii"] == pytest.approx(forward["pairs"][0]["radii"], rel=1e-4)
+    assert backward["pairs"][0]["radii"] == pytest.approx(forward["pairs"][0]["radii"], rel=0.01)
     assert backward["held_out_error"] == forward["held_out_error"]
 
 

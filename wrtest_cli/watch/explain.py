@@ -104,9 +104,8 @@ class Explainer:
             return f"{self._names[feature]} ({'high' if raised > 0 else 'low'})"
         number = int(self._catalogue.columns[feature])
         column = self._model.schema.columns[number]
-        return (
-            f"{column.name} {column.spelled(float(f'{value:.12g}')) or 'missing'} (usually {self._usual_text(number)})"
-        )
+        value = float(f"{value:.12g}")  # a mean of several rows ends in rounding noise
+        return f"{column.name} {column.spelled(value) or 'missing'} (usually {self._usual_text(number)})"
 
     def _usually(self, number: int) -> str:
         column = self._model.schema.columns[number]
