@@ -51,7 +51,11 @@ def test_plots_are_written_and_reproducible(wrtest, pump_model, kind, magic):
 
 @pytest.mark.parametrize(
     ("line", "unwanted"),
-    [("--help", {"numpy", "rich"}), ("detect {} {}/stream.csv -q", {"numba", "scipy", "cvxpy", "matplotlib", "rich"})],
+    [
+        ("--help", {"numpy", "rich"}),
+        ("fit {1}/normal.csv -o /dev/null -q", {"numba", "scipy", "cvxpy"}),
+        ("detect {} {}/stream.csv -q", {"numba", "scipy", "cvxpy", "matplotlib", "rich"}),
+    ],
 )
 def test_quick_commands_import_nothing_heavy(pump_model, line, unwanted):
     arguments = line.format(pump_model, PUMP).split()

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from wrtest_cli.errors import InputError, NoResultError, NotSeparableError
-from wrtest_cli.lfd.distance import wasserstein
-from wrtest_cli.lfd.native import NativeSolver
 from wrtest_cli.lfd.problem import Certificate, LeastFavourable, Problem, Solution, Solver
 from wrtest_cli.lfd.type1_cap import Cap, rejects_any, smallest_useful_cap, solve_capped
 from wrtest_cli.progress import Progress, silent
@@ -35,6 +33,8 @@ def check_size(points: int, solver: str) -> None:
 def new_solver(problem: Problem, name: str = "native", progress: Progress = silent) -> Solver:
     check_size(len(problem.mass), name)
     if name == "native":
+        from wrtest_cli.lfd.native import NativeSolver  # a fit of normal rows alone never loads numba
+
         return NativeSolver(problem, progress)
     try:
         from wrtest_cli.lfd.programme import ScsSolver  # cvxpy takes a second to import
@@ -78,6 +78,8 @@ def solve(problem: Problem, goal: Goal, progress: Progress = silent) -> tuple[Pr
 
 def _look_closer(problem: Problem, goal: Goal, solver: Solver) -> Solution:
     """A detector that is only just useful, or else the reason that there is none."""
+    from wrtest_cli.lfd.distance import wasserstein
+
     distance = wasserstein(*problem.samples, problem.norm)
     if distance == 0:
         raise NotSeparableError(

@@ -16,7 +16,6 @@ from wrtest_cli.model.scores import Scores, pairs_of
 from wrtest_cli.stats.dependence import ALIKE_MEMORY
 from wrtest_cli.stats.outliers import winsorised
 from wrtest_cli.training.auto_radius import auto_radii
-from wrtest_cli.training.bootstrap import bootstrap_radii
 from wrtest_cli.training.held_out import HeldOut
 from wrtest_cli.training.options import Radii
 from wrtest_cli.training.trainer import Trainer
@@ -59,6 +58,8 @@ def fit_model(trainer: Trainer) -> Fit:
 
 def paper_radii(trainer: Trainer) -> Radii:
     """One wild value would set every distance, so the null is winsorised first."""
+    from wrtest_cli.training.bootstrap import bootstrap_radii  # it loads numba
+
     null = merge_repeats(trainer.geometry.scaling.apply(winsorised(trainer.filled)[0]))[0]
     sizes = [len(own.index) for own in trainer.originals]
     return bootstrap_radii(null, sizes, trainer.options.norm, trainer.options.seed, trainer.progress)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from wrtest_cli.errors import InputError
-from wrtest_cli.lfd.distance import wasserstein
 from wrtest_cli.lfd.error_bound import worst_error
 from wrtest_cli.lfd.losses import divergences
 from wrtest_cli.lfd.solve import new_solver, solve_roughly
@@ -47,6 +46,8 @@ def radius_curve(trainer: Trainer) -> RadiusCurve:
     geometry, options = trainer.geometry, trainer.options
     auto = tuple(hypothesis.ball.radius for hypothesis in fit_model(trainer).model.hypotheses)
     pairs = pairs_of(len(auto))
+    from wrtest_cli.lfd.distance import wasserstein  # it loads numba
+
     distances = [
         wasserstein(geometry.centres[first], geometry.centres[second], options.norm) for first, second in pairs
     ]
