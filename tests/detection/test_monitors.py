@@ -28,16 +28,16 @@ def watched(monitor, pairs, cuts, names, faults=1):
 
 @given(SCORES, CUTS)
 def test_cusum(scores, cuts):
-    """An alarm clears at 0, after evidence of 10 thresholds, or a quarter of the target run below the threshold."""
+    """An alarm clears at 0, after a fifth of the target run below the threshold, or evidence worth as much."""
     statistic, latched, calm, rows_below, expected = 0.0, False, 0.0, 0, []
     for score in scores:
         step = np.nan_to_num(score)
         statistic = min(max(statistic - step, 0), 0.75)
         calm, rows_below = (0.0, 0) if statistic == 0.75 else (calm + step, rows_below + 1)
         alarm = statistic == 0.75 and not latched
-        latched = (latched or alarm) and not (statistic == 0 and (calm >= 7.5 or rows_below >= 10))
+        latched = (latched or alarm) and not (statistic == 0 and (calm >= 3 or rows_below >= 16))
         expected.append((statistic, alarm, -1 if np.isnan(score) else latched))
-    monitor = CusumMonitor(Rule("cusum", 0.75, arl=40), np.zeros((1, 1)), CusumState())
+    monitor = CusumMonitor(Rule("cusum", 0.75, arl=80), np.zeros((1, 1)), CusumState())
     assert watched(monitor, scores, cuts, ("statistic", "alarm", "decision")) == expected
 
 

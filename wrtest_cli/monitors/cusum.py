@@ -10,8 +10,8 @@ from wrtest_cli.monitors.latches import Group, GroupState, Latch, Turn
 from wrtest_cli.monitors.statistic import cap_of
 from wrtest_cli.monitors.verdicts import UNDECIDED, UNIT, Changes, CusumVerdicts, Stretch, in_units
 
-HOLD_ROWS = 100  # even weak evidence of normal clears an alarm, if it lasts this long
-_LARGEST_HOLD_SHARE = 0.25  # of the mean run to a false alarm
+HOLD_ROWS = 180  # even weak evidence of normal clears an alarm, if it lasts this long
+_LARGEST_HOLD_SHARE = 0.2  # of the mean run to a false alarm
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from wrtest_cli.model.scores import likeliest_fault, pairs_of
 from wrtest_cli.monitors.statistic import Path, Statistic, cap_of
 from wrtest_cli.monitors.verdicts import UNIT, Place, Stretch
 
-_CALM_CAPS = 10  # evidence of normal that adds up to this many thresholds clears an alarm
 _RIVAL_CAPS = 2  # a second fault must differ from the first by this many thresholds
 
 
@@ -83,7 +82,8 @@ class Group:
         """The first row at which the statistic is 0, after strong evidence of normal or a long time below its cap."""
         zeros = start + np.flatnonzero(path.values[start:] == 0)
         last_high = path.last_high[zeros]
-        strong = (path.calm[zeros] >= _CALM_CAPS * path.cap) & (last_high >= latch.raised)
+        # A weak fault's evidence wanders by chance, about as the root of its rows.
+        strong = (path.calm[zeros] >= np.sqrt(self._hold) * path.cap) & (last_high >= latch.raised)
         lasting = stretch.position + zeros - np.maximum(last_high, latch.raised) >= self._hold
         over = strong | lasting
         return int(zeros[over.argmax()]) if over.any() else len(stretch)
