@@ -1,6 +1,7 @@
 """Score new rows."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ def detect(model: Model, rows: Rows | Sequence[Rows], **options: Any) -> pd.Data
     table = ScoreTable(watch, keep, explain).frame(steps)
     events = (event.record() for step in steps for event in watch.events(step))
     table.attrs["warnings"] = [event.reasons for step in steps for event in step.warnings]
-    table.attrs["events"] = _Events(event for event, _ in zip(events, range(_MOST_EVENTS), strict=False))
+    table.attrs["events"] = _Events(islice(events, _MOST_EVENTS))
     return table
 
 
@@ -45,8 +46,7 @@ class _Events(list[dict[str, Any]]):
 
 
 def score(model: Model, rows: Rows | Sequence[Rows], **options: Any) -> Floats:
-    scores = all_scores(model, rows, **options)
-    return model.rule.evidence(scores) if model.rule.mode == "cusum" and model.rule.shared_statistic else scores.null
+    return model.rule.row_scores(all_scores(model, rows, **options))
 
 
 def all_scores(model: Model, rows: Rows | Sequence[Rows], **options: Any) -> Scores:

@@ -54,6 +54,10 @@ class Rule:
             return scores.null
         return np.where(scores.novel, scores.lows.min(axis=1), scores.null)
 
+    def row_scores(self, scores: Scores) -> Floats:
+        """The `score` that users see. A single shared CUSUM shows what it adds up."""
+        return self.evidence(scores) if self.mode == "cusum" and self.shared_statistic else scores.null
+
     def cusum_evidence(self, scores: Scores) -> Floats:
         """Row × statistic: one for each taught fault, and then the guard's if it has one. Each is in its own units."""
         if not scores.faults or self.shared_statistic:

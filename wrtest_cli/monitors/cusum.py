@@ -68,7 +68,7 @@ class CusumMonitor:
         turns.sort(key=lambda entry: entry[0].at)
         latches = sorted(standing + [(turn.latch, name) for turn, name in turns if not turn.cleared], key=_age)
         onset = _latest_alarms(stretch, latches, turns)
-        score = rule.evidence(scores) if rule.shared_statistic else scores.null
+        score = rule.row_scores(scores)
         rows = np.arange(len(stretch))
         return CusumVerdicts(
             file=stretch.file,

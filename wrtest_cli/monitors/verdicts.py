@@ -59,9 +59,6 @@ class Changes:
         return len(self.entries)
 
 
-NO_CHANGES = Changes(np.zeros(0, np.int64), np.zeros(0, np.int64), ())
-
-
 @dataclass(frozen=True)
 class Verdicts:
     """One entry for each row, or for each batch. The first three arrays are of a batch's last row."""
