@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON := python$(VERSION)
 BIN := .venv/bin
 PUMP := sample_data/synthetic_pump
 
@@ -29,10 +30,21 @@ benchmarks: .venv/installed-dev
 clean:
 	rm -rf demo
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+version_of = $(1) -c 'import sys; print(*sys.version_info[:2], sep=".")' 2>/dev/null
 
-.venv/installed: pyproject.toml | $(BIN)/python
+# A venv of another version, or one whose Python has gone, is made again.
+ifneq ($(shell $(call version_of,$(BIN)/python)),$(VERSION))
+.PHONY: .venv/pyvenv.cfg
+endif
+
+.venv/pyvenv.cfg:
+	@test "$$($(call version_of,$(PYTHON)))" = $(VERSION) || { \
+	    echo "wrtest needs Python $(VERSION), and '$(PYTHON)' is missing or is another version." \
+	        "Install Python $(VERSION), or give its path: make PYTHON=/path/to/python$(VERSION)" >&2; \
+	    exit 1; }
+	$(PYTHON) -m venv --clear .venv
+
+.venv/installed: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
