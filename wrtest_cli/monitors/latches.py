@@ -76,7 +76,7 @@ class Group:
             start = turn.at + 1
         statistics = tuple(path.after(len(stretch) - 1, pairs if count > 1 else None) for path in paths)
         self.state = GroupState(statistics, tuple(latches), rivals)
-        return np.max([path.values / path.cap for path in paths], axis=0), turns
+        return np.array([path.values / path.cap for path in paths]).max(axis=0), turns
 
     def _clearing(self, path: Path, latch: Latch, stretch: Stretch, start: int) -> int:
         """The first row at which the statistic is 0, after strong evidence of normal or a long time below its cap."""

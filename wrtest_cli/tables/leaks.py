@@ -13,7 +13,7 @@ _MOST_STRETCHES = 0.02  # for each row
 
 def _is_enough(owners: Ints) -> bool:
     sizes = np.bincount(owners)
-    return len(sizes) > 1 and len(owners) >= _LEAST_ROWS and sizes.min() >= 2
+    return len(sizes) > 1 and len(owners) >= _LEAST_ROWS and int(sizes.min()) >= 2
 
 
 def leaked_labels(values: Floats, owners: Ints) -> Flags:
@@ -56,5 +56,5 @@ def running_totals(values: Floats, owners: Ints, files: Ints) -> Flags:
             and np.sum(steps > 0) >= max(_LEAST_ROWS, _LEAST_RISING_SHARE * len(steps))
         ):
             switches = np.count_nonzero(np.diff(owners[known][np.argsort(series, kind="stable")]))
-            totals[column] = switches <= max(owners.max(), files.max(), _MOST_STRETCHES * len(series))
+            totals[column] = switches <= max(int(owners.max()), int(files.max()), _MOST_STRETCHES * len(series))
     return totals

@@ -62,7 +62,7 @@ def _lies_with(rows: Floats, null: Floats, fault: Floats) -> bool:
     """On the line from the null's mean to the fault's: past the middle, and past nearly all null rows."""
     direction = (fault.mean(axis=0) - null.mean(axis=0)) / (null.var(axis=0) + fault.var(axis=0) + 1e-300)
     middle = (null.mean(axis=0) + fault.mean(axis=0)) @ direction / 2
-    return bool(np.median(rows @ direction) > max(middle, np.quantile(null @ direction, _UNUSUAL)))
+    return bool(np.median(rows @ direction) > max(float(middle), float(np.quantile(null @ direction, _UNUSUAL))))
 
 
 def mixed_groups_error(column: str, group: str, place: Place) -> InputError:

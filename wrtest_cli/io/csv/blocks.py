@@ -90,9 +90,6 @@ def _parse_regular(text: str, layout: Layout, selection: Selection) -> _Parsed |
         return None
     import pandas as pd
 
-    # Before 3.1, pandas loses the last digit of some numbers unless it is told not to.
-    old_pandas = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
-    exact: dict[str, Any] = {"float_precision": "round_trip"} if old_pandas else {}
     gaps: Any = dict.fromkeys(set(selection.numbers) - set(selection.texts), _COMMON_GAPS)
     try:
         table = pd.read_csv(
@@ -106,7 +103,6 @@ def _parse_regular(text: str, layout: Layout, selection: Selection) -> _Parsed |
             na_values=gaps if selection.texts else _COMMON_GAPS,
             skipinitialspace=True,
             low_memory=False,
-            **exact,
         )
         measured = table[selection.numbers]
         if len(table) != rows or any(dtype.kind not in "fiu" for dtype in set(measured.dtypes)):

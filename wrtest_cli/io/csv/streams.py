@@ -55,6 +55,6 @@ def decompressed(name: str, file: io.BufferedReader) -> IO[bytes] | None:
         if magic.startswith(opening) and (module != "bz2" or magic[4:7] in (b"1AY", b"\x17rE")):
             try:
                 return cast(IO[bytes], importlib.import_module(module).open(file))
-            except ImportError:
+            except ImportError:  # each is optional when Python is built
                 raise InputError(f"{name} has a compression that this Python cannot read. Decompress it.") from None
     return None
