@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import caching, event
@@ -19,14 +19,12 @@ from numba.core.runtime import rtsys
 
 from wrtest_cli.progress import compile_listeners
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 # Lets sums vectorise. Infinities and NaN keep their meaning, which blanket fastmath would lose.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "no_cfunc_wrapper": True}
 _PACKAGE = Path(__file__).parent
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A compiled entry point. It releases the GIL, so the thread pool can run it in parallel."""
     compiled = numba.njit(function, **_OPTIONS)
     try:
@@ -38,7 +36,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def subkernel(function: Function) -> Function:
+def subkernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A compiled function that only kernels call. It is cached as part of them."""
     return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
 
@@ -110,7 +108,7 @@ def _private_temporary_folder() -> str:
         folder = Path(tempfile.gettempdir()) / f"wrtest-kernels-{user}"
         folder.mkdir(mode=0o700, exist_ok=True)
         found = folder.lstat()
-    except (OSError, AttributeError):  # Windows has no user ids
+    except OSError, AttributeError:  # Windows has no user ids
         return ""
     private = stat.S_ISDIR(found.st_mode) and found.st_uid == user and not found.st_mode & 0o077
     return str(folder) if private and os.access(folder, os.W_OK) else ""

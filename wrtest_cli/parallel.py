@@ -8,15 +8,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from wrtest_cli.checks import check_count
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 _WORKER_NAME = "wrtest-worker"
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_CORES = os.process_cpu_count() or 1
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
@@ -49,7 +46,7 @@ if hasattr(os, "register_at_fork"):  # a forked process inherits the pool, but n
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def imap(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def imap[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map` on the pool, in order, with only a few items in flight. A worker runs its own calls in place."""
     threads = _threads.get() or _CORES
     if threads == 1 or threading.current_thread().name.startswith(_WORKER_NAME):
@@ -64,7 +61,7 @@ def imap(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Resu
         yield running.popleft().result()
 
 
-def _submitted(
+def _submitted[Item, Result](
     pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[Future[Result]]:
     """An error in making an item waits its turn, as it would on one thread."""
@@ -82,6 +79,6 @@ def blocks_of(total: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, total)) for start in range(0, max(total, 1), size)]
 
 
-def map_blocks(work: Callable[[slice], Result], total: int, size: int) -> list[Result]:
+def map_blocks[Result](work: Callable[[slice], Result], total: int, size: int) -> list[Result]:
     blocks = blocks_of(total, size)
     return [work(blocks[0])] if len(blocks) == 1 else list(imap(work, blocks))

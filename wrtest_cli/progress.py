@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-Progress = Callable[[str, float], None]  # what is being done, and the share of it that is finished
+type Progress = Callable[[str, float], None]  # what is being done, and the share of it that is finished
 
 UNKNOWN_SHARE = -1.0
 DONE = 2.0  # no stage follows, and the caller is about to print

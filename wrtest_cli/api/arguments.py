@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from wrtest_cli.checks import check_count
 from wrtest_cli.errors import InputError
 from wrtest_cli.io.csv.options import ReadOptions
 from wrtest_cli.io.inputs import Named, Rows, named
 from wrtest_cli.tables.schema import Schema
-
-Options = TypeVar("Options")
 
 _LISTS = {"classes", "names", "columns", "ignore", "categorical", "missing", "keep"}
 
@@ -25,7 +23,7 @@ class Arguments:
     def take(self, name: str, default: Any = None) -> Any:
         return self._left.pop(name, default)
 
-    def take_set(self, kind: type[Options], **settled: Any) -> Options:
+    def take_set[Options](self, kind: type[Options], **settled: Any) -> Options:
         names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
         return kind(**{name: self._left.pop(name) for name in names if name in self._left} | settled)
 

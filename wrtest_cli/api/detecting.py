@@ -40,7 +40,7 @@ def detect(model: Model, rows: Rows | Sequence[Rows], **options: Any) -> pd.Data
 
 
 class _Events(list[dict[str, Any]]):
-    def __deepcopy__(self, memo: object) -> "_Events":
+    def __deepcopy__(self, memo: object) -> _Events:
         """pandas copies a table's attrs for every column that is taken from it."""
         return self
 

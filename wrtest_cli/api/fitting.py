@@ -25,7 +25,7 @@ from wrtest_cli.training.trainer import Trainer
 
 _GUARD_ALPHA = 0.01
 
-Samples = Mapping[Any, Rows | Sequence[Rows]] | Sequence[Rows] | Rows
+type Samples = Mapping[Any, Rows | Sequence[Rows]] | Sequence[Rows] | Rows
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from wrtest_cli.arrays import Floats, Ints, evenly_spaced
 from wrtest_cli.model.model import Model
 
-Hashes = NDArray[np.uint64]
+type Hashes = NDArray[np.uint64]
 
 _CHANCE_REPEATS = 0.1  # above this share of repeats, equal rows are likely by chance
 _CHANCE_RUN_REPEATS = 0.005

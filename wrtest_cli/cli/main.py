@@ -81,7 +81,7 @@ def _unwind_on_signals() -> None:
     def stop(number: int, _: object) -> None:
         sys.exit(128 + number)
 
-    def resend_if_lost(lost: "sys.UnraisableHookArgs") -> None:
+    def resend_if_lost(lost: sys.UnraisableHookArgs) -> None:
         if isinstance(lost.exc_value, SystemExit) and isinstance(lost.exc_value.code, int):
             threading.Timer(0.05, signal.raise_signal, [lost.exc_value.code - 128]).start()
         else:

@@ -160,7 +160,7 @@ class Common:
     def progress(self) -> AbstractContextManager[Progress]:
         return progress_bar(not self.quiet)
 
-    def page(self, *outputs: str | None) -> "Page | None":
+    def page(self, *outputs: str | None) -> Page | None:
         """Where tables go, if they are wanted: to stderr when data goes to stdout."""
         if self.json or self.quiet:
             return None

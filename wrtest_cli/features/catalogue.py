@@ -19,11 +19,11 @@ class Catalogue:
     def __len__(self) -> int:
         return len(self.columns)
 
-    def take(self, chosen: Ints) -> "Catalogue":
+    def take(self, chosen: Ints) -> Catalogue:
         return Catalogue(self.columns[chosen], [self.aspects[at] for at in chosen], self.fixed_spreads[chosen])
 
     @staticmethod
-    def joined(parts: "Sequence[Catalogue]") -> "Catalogue":
+    def joined(parts: Sequence[Catalogue]) -> Catalogue:
         return Catalogue(
             np.concatenate([part.columns for part in parts]),
             [aspect for part in parts for aspect in part.aspects],

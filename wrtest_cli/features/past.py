@@ -16,10 +16,10 @@ class Past:
     group: str = ""  # the recording that they belong to, where a column names it
 
     @staticmethod
-    def empty(columns: int, group: str = "") -> "Past":
+    def empty(columns: int, group: str = "") -> Past:
         return Past(np.zeros((0, columns)), np.zeros((0, columns)), group)
 
-    def after(self, values: Floats, memory: int, baseline_rows: int) -> "Past":
+    def after(self, values: Floats, memory: int, baseline_rows: int) -> Past:
         latest = np.vstack([self.latest_rows, values[max(len(values) - memory, 0) :]])
         wanted = max(baseline_rows - len(self.first_rows), 0)
         first = np.vstack([self.first_rows, values[:wanted]]) if wanted else self.first_rows

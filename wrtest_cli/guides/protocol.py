@@ -30,7 +30,7 @@ class Candidates(Protocol):
         """Their sum, each times its share."""
 
 
-Learner = Callable[[Floats, Floats], Candidates]  # from the first and the second sample
+type Learner = Callable[[Floats, Floats], Candidates]  # from the first and the second sample
 
 
 def balanced_weights(first: int, second: int) -> Floats:

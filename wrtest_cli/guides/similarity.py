@@ -1,16 +1,14 @@
 """The kernels that a guide is built from. One division gives all the bell-shaped ones."""
 
-from typing import TypeVar
-
 from wrtest_cli.arrays import Floats
-
-Values = TypeVar("Values", float, Floats)
 
 LINEAR, QUADRATIC, WIDE, NARROW, SHARP = range(5)
 KINDS = 5
 
 
-def similarities(dot: Values, half_sizes: Values) -> tuple[Values, Values, Values, Values, Values]:
+def similarities[Values: (float, Floats)](
+    dot: Values, half_sizes: Values
+) -> tuple[Values, Values, Values, Values, Values]:
     """From a·b and (|a|² + |b|²) / 2. With t = 1 / (1 + |a − b|² / 2), they are a·b, (a·b)², t², t⁸ and t³²."""
     bell = 1 / (1 + half_sizes - dot)
     wide = bell * bell

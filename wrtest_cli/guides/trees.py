@@ -37,7 +37,7 @@ class TreeGuide:
     def predict(self, rows: Floats) -> Floats:
         return self.log_ratio(rows)[:, None]
 
-    def blended(self, shares: Floats) -> "TreeGuide":
+    def blended(self, shares: Floats) -> TreeGuide:
         return replace(self, values=self.values * shares[0])
 
     def log_ratio(self, rows: Floats) -> Floats:

@@ -76,7 +76,7 @@ class FrameTable(Table):
 def _as_frame(name: str, rows: Any) -> pd.DataFrame:
     try:
         frame = pd.DataFrame(rows)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError(
             f"{name} must be a DataFrame, an array of rows × columns, or the path of a CSV file."
         ) from None
@@ -85,6 +85,6 @@ def _as_frame(name: str, rows: Any) -> pd.DataFrame:
     return frame
 
 
-def _as_text(cells: "pd.Series[Any]") -> Texts:
+def _as_text(cells: pd.Series[Any]) -> Texts:
     which, distinct = pd.factorize(cells)
     return np.array([*map(str, distinct), ""], object)[which]  # a gap is −1

@@ -11,8 +11,8 @@ from wrtest_cli.io.csv.reader import read_table
 from wrtest_cli.io.csv.source import Source
 from wrtest_cli.tables.table import Table
 
-Rows = Any  # a DataFrame, an array of rows × columns, or the path of a CSV file
-Named = tuple[str, Rows]  # the name stands in for a path that the rows lack
+type Rows = Any  # a DataFrame, an array of rows × columns, or the path of a CSV file
+type Named = tuple[str, Rows]  # the name stands in for a path that the rows lack
 
 
 def is_path(rows: Rows) -> bool:
@@ -50,7 +50,7 @@ def open_tables(tables: Sequence[Named], options: ReadOptions) -> Iterator[list[
         yield [stack.enter_context(open_table(table, options)) for table in tables]
 
 
-def one_by_one(tables: Sequence[Named], options: ReadOptions) -> Generator[Table, None, None]:
+def one_by_one(tables: Sequence[Named], options: ReadOptions) -> Generator[Table]:
     """Logs, each open only while it is being read."""
     for table in tables:
         with open_table(table, options, is_log=True) as opened:

@@ -30,7 +30,7 @@ class Loss:
     def psi(self, p: float) -> float:
         return float(self.overlap(np.array(p), np.array(1 - p)))
 
-    def __reduce__(self) -> tuple[Callable[[str], "Loss"], tuple[str]]:
+    def __reduce__(self) -> tuple[Callable[[str], Loss], tuple[str]]:
         """Pickled by name, since its functions cannot be."""
         return _named, (self.name,)
 

@@ -10,7 +10,7 @@ from wrtest_cli.arrays import Floats, Ints, distinct_rows
 from wrtest_cli.lfd.losses import Loss
 from wrtest_cli.lfd.spatial import spatial_order
 
-Two = tuple[float, float]
+type Two = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Empirical:
     def __len__(self) -> int:
         return len(self.mass)
 
-    def take(self, chosen: Ints) -> "Empirical":
+    def take(self, chosen: Ints) -> Empirical:
         return Empirical(self.points[chosen], self.mass[chosen] / self.mass[chosen].sum())
 
 

@@ -20,7 +20,7 @@ class Arcs:
     length: Floats
     flow: Floats
 
-    def where(self, chosen: Flags | Ints) -> "Arcs":
+    def where(self, chosen: Flags | Ints) -> Arcs:
         return Arcs(self.source[chosen], self.target[chosen], self.length[chosen], self.flow[chosen])
 
 

@@ -68,7 +68,7 @@ class Rule:
         guard = scores.guard - self.guard_reference
         return np.column_stack([np.where(guard[:, None] < _UNLIKE_SCORE, np.maximum(taught, 0), taught), guard])
 
-    def changed(self, mode: str | None, batch_size: int | None, threshold: float | None, novel: str | None) -> "Rule":
+    def changed(self, mode: str | None, batch_size: int | None, threshold: float | None, novel: str | None) -> Rule:
         """This rule with the user's options. A calibration holds only for the rule that it was made for."""
         check_choice("mode", mode or self.mode, MODES)
         check_choice("novel", novel or self.novel, NOVEL_CHOICES)

@@ -38,7 +38,7 @@ class Scores:
     def __len__(self) -> int:
         return len(self.novel)
 
-    def __getitem__(self, chosen: Ints | Flags | slice) -> "Scores":
+    def __getitem__(self, chosen: Ints | Flags | slice) -> Scores:
         return Scores(self.pairs[chosen], self.lows[chosen], self.guard[chosen], self.novel[chosen])
 
     @property
@@ -50,14 +50,14 @@ class Scores:
         """The score that users see: the least of the null's pairwise scores or, with no taught fault, the guard's."""
         return np.asarray(self.pairs[:, : self.faults].min(axis=1)) if self.faults else self.guard
 
-    def put(self, chosen: Ints | Flags | slice, scores: "Scores") -> None:
+    def put(self, chosen: Ints | Flags | slice, scores: Scores) -> None:
         self.pairs[chosen] = scores.pairs
         self.lows[chosen] = scores.lows
         self.guard[chosen] = scores.guard
         self.novel[chosen] = scores.novel
 
     @staticmethod
-    def blank(rows: int, hypotheses: int) -> "Scores":
+    def blank(rows: int, hypotheses: int) -> Scores:
         return Scores(
             pairs=np.full((rows, len(pairs_of(hypotheses))), np.nan),
             lows=np.full((rows, hypotheses - 1), np.nan),
@@ -66,7 +66,7 @@ class Scores:
         )
 
     @staticmethod
-    def joined(parts: "Sequence[Scores]") -> "Scores":
+    def joined(parts: Sequence[Scores]) -> Scores:
         if len(parts) == 1:
             return parts[0]
         return Scores(

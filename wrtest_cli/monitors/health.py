@@ -23,7 +23,7 @@ class HealthState:
     gaps: Ints
 
     @staticmethod
-    def fresh(columns: int) -> "HealthState":
+    def fresh(columns: int) -> HealthState:
         return HealthState(np.full(columns, np.nan), np.zeros(columns, np.int64), np.zeros(columns, np.int64))
 
 

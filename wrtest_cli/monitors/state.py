@@ -20,7 +20,7 @@ class WatchState:
     batch: OpenBatch | None = None
 
     @staticmethod
-    def fresh(model: Model) -> "WatchState":
+    def fresh(model: Model) -> WatchState:
         columns = len(model.schema.columns)
         witnesses = Witnesses.none(columns, len(model.features.catalogue))
         return WatchState(0, Past.empty(columns), HealthState.fresh(columns), witnesses)

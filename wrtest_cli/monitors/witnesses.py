@@ -21,10 +21,10 @@ class Witnesses:
     values: Floats
     clues: Floats  # its features or, under a guard with a memory, that guard's blame
 
-    def __getitem__(self, chosen: Ints | Flags) -> "Witnesses":
+    def __getitem__(self, chosen: Ints | Flags) -> Witnesses:
         return Witnesses(self.positions[chosen], self.scores[chosen], self.values[chosen], self.clues[chosen])
 
-    def followed_by(self, other: "Witnesses") -> "Witnesses":
+    def followed_by(self, other: Witnesses) -> Witnesses:
         return Witnesses(
             np.concatenate([self.positions, other.positions]),
             np.concatenate([self.scores, other.scores]),
@@ -33,7 +33,7 @@ class Witnesses:
         )
 
     @staticmethod
-    def none(columns: int, features: int) -> "Witnesses":
+    def none(columns: int, features: int) -> Witnesses:
         return Witnesses(np.zeros(0, np.int64), np.zeros(0), np.zeros((0, columns)), np.zeros((0, features)))
 
 

@@ -19,7 +19,7 @@ _MOST_LFD_POINTS = 3000
 def model_plot(model: Model, seen: Projection, path: str) -> bytes:
     on_a_line = len(seen.labels) == 1
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         panels = np.atleast_1d(figure.subplots(1, 1 + bool(model.faults), sharex=True))
         (_draw_line if on_a_line else _draw_plane)(model, seen, panels[0])
         if model.faults:
@@ -36,7 +36,7 @@ def model_plot(model: Model, seen: Projection, path: str) -> bytes:
     return render(path, (11 if model.faults else 6, 4.8), draw)
 
 
-def _draw_plane(model: Model, seen: Projection, axes: "Axes") -> None:
+def _draw_plane(model: Model, seen: Projection, axes: Axes) -> None:
     for number, (name, points) in enumerate(zip(model.names, seen.samples, strict=True)):
         colour = COLOURS[number]
         if not np.isnan(seen.scores).any():
@@ -46,7 +46,7 @@ def _draw_plane(model: Model, seen: Projection, axes: "Axes") -> None:
     axes.set_title("Samples and decisions (white is unknown)" if not np.isnan(seen.scores).any() else "The sample")
 
 
-def _draw_lfds_in_plane(seen: Projection, axes: "Axes") -> None:
+def _draw_lfds_in_plane(seen: Projection, axes: Axes) -> None:
     shown = evenly_spaced(len(seen.lfd_positions), _MOST_LFD_POINTS)
     x, y = seen.lfd_positions[shown].T
     area = np.clip(15_000 / len(seen.lfd_positions), 6, 70) / np.quantile(seen.lfd_masses.max(axis=0), 0.9)
@@ -58,7 +58,7 @@ def _draw_lfds_in_plane(seen: Projection, axes: "Axes") -> None:
         axes.scatter(x, y, s=np.minimum(area * mass[shown], 600), label=f"p{number} (area is mass)", **style)
 
 
-def _draw_line(model: Model, seen: Projection, axes: "Axes") -> None:
+def _draw_line(model: Model, seen: Projection, axes: Axes) -> None:
     axes.plot(seen.grid[0], seen.scores, color="black", label="score, less the cut")
     axes.axhline(0, color="grey", linewidth=0.6)
     height = np.nan_to_num(np.abs(seen.scores).max(), nan=1.0)
@@ -68,7 +68,7 @@ def _draw_line(model: Model, seen: Projection, axes: "Axes") -> None:
     axes.set(title="Samples and score", ylabel="score")
 
 
-def _draw_lfds_on_line(seen: Projection, axes: "Axes") -> None:
+def _draw_lfds_on_line(seen: Projection, axes: Axes) -> None:
     positions = np.clip(seen.lfd_positions[:, 0], seen.grid.min(), seen.grid.max())
     for number, mass in enumerate(seen.lfd_masses):
         axes.hist(positions, 40, weights=mass, color=COLOURS[number], alpha=0.5, label=f"p{number + 1}")

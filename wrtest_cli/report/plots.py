@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 _DETECTORS = {"wrtest": "wrtest CUSUM", "hotelling": "Hotelling T²"}
 
 
-def radius_plot(found: "RadiusCurve", path: str) -> bytes:
-    def draw(figure: "Figure") -> None:
+def radius_plot(found: RadiusCurve, path: str) -> bytes:
+    def draw(figure: Figure) -> None:
         totals = [sum(point.radii[:2]) for point in found.curve]
         errors, risk, divergence = panels = figure.subplots(1, 3, sharex=True)
         for colour, name in zip(COLOURS, found.curve[0].error_bounds, strict=False):
@@ -47,11 +47,11 @@ def radius_plot(found: "RadiusCurve", path: str) -> bytes:
     return render(path, (11, 3.8), draw)
 
 
-def evaluation_plot(found: "Evaluation", path: str) -> bytes:
+def evaluation_plot(found: Evaluation, path: str) -> bytes:
     model, errors = found.model, found.errors
     scores = [sample.scores.null for sample in found.samples]
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         *roc, histogram = np.atleast_1d(figure.subplots(1, 1 + (errors.auc is not None)))
         if errors.type1 and errors.type2:
             false_alarms, detections = roc_curve(scores[0], np.concatenate(scores[1:]))
@@ -78,7 +78,7 @@ def evaluation_plot(found: "Evaluation", path: str) -> bytes:
 def _experiment_plot(experiment: Experiment, path: str) -> bytes:
     """The paper's Figure 3."""
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         panels = figure.subplot_mosaic(
             [["wrtest", "delay"], ["hotelling", "delay"], ["raw", "delay"]], width_ratios=[3, 2]
         )

@@ -27,7 +27,7 @@ def progress_bar(wanted: bool) -> Iterator[Progress]:
     with ExitStack() as stack:
 
         @cache
-        def bar() -> "rich_progress.Progress":
+        def bar() -> rich_progress.Progress:
             from rich import console, progress
 
             columns = progress.TextColumn("{task.description}"), progress.BarColumn(), progress.TimeElapsedColumn()

@@ -21,8 +21,8 @@ _MOST_SHADES = 500
 _STATISTICS = {"rows": "score", "batch": "mean score", "cusum": "CUSUM statistic"}
 
 
-def stream_plot(model: Model, rule: Rule, trace: Trace, path: str, events: "Sequence[TrueEvent]" = ()) -> bytes:
-    def draw(figure: "Figure") -> None:
+def stream_plot(model: Model, rule: Rule, trace: Trace, path: str, events: Sequence[TrueEvent] = ()) -> bytes:
+    def draw(figure: Figure) -> None:
         panels = figure.subplots(len(trace.columns) + 1, sharex=True, height_ratios=[*[1] * len(trace.columns), 2])
         *streams, last = panels
         position, values = trace.stream.zigzag()
@@ -47,7 +47,7 @@ def stream_plot(model: Model, rule: Rule, trace: Trace, path: str, events: "Sequ
     return render(path, (10, 3.5 + len(trace.columns)), draw)
 
 
-def _shade(panels: "Sequence[Axes]", events: "Sequence[TrueEvent]") -> None:
+def _shade(panels: Sequence[Axes], events: Sequence[TrueEvent]) -> None:
     colours: dict[str, str] = {}
     for event in events:
         is_new = event.label not in colours

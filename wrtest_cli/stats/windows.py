@@ -4,14 +4,12 @@ Each is added up in an order that depends on the window alone. A running sum wou
 depend on where a log was cut, and one wild value would stay in it for ever.
 """
 
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wrtest_cli.arrays import Floats
-
-Series = TypeVar("Series", bound=NDArray[Any])
 
 
 def delayed(series: Floats, rows: int) -> Floats:
@@ -20,14 +18,14 @@ def delayed(series: Floats, rows: int) -> Floats:
     return np.concatenate([np.repeat(series[:1], rows, axis=0), series[: len(series) - rows]]) if rows else series
 
 
-def _plus_delayed(series: Series, other: Series, rows: int) -> Series:
+def _plus_delayed[Series: NDArray[Any]](series: Series, other: Series, rows: int) -> Series:
     total = np.empty_like(series)
     total[:rows] = series[:rows]
     np.add(series[rows:], other[: max(len(other) - rows, 0)], out=total[rows:])
     return cast(Series, total)
 
 
-def widened(sums: Series, length: int, factor: int) -> Series:
+def widened[Series: NDArray[Any]](sums: Series, length: int, factor: int) -> Series:
     """From sums over `length` rows to sums over `factor` times as many, by doubling."""
     if factor == 1:
         return sums

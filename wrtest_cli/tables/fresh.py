@@ -12,7 +12,7 @@ from wrtest_cli.tables.schema import Schema
 from wrtest_cli.tables.table import Table
 
 # From a table's number and its label cells, if it has any, to the owner of each row or of them all.
-Owners = Callable[[int, Texts | None], Ints | int]
+type Owners = Callable[[int, Texts | None], Ints | int]
 
 
 def read_recordings(

@@ -42,7 +42,7 @@ class Tally:
 
 
 class Loaded:
-    def __init__(self, table: Table, selection: Selection, earlier: Sequence["Loaded"], one_sample: bool) -> None:
+    def __init__(self, table: Table, selection: Selection, earlier: Sequence[Loaded], one_sample: bool) -> None:
         """`earlier` tables count towards the limits, which are checked as the rows come."""
         self.table = table
         self.selection = selection

@@ -84,7 +84,7 @@ def _parsed(texts: list[str], time_format: str | None, day_first: bool) -> Float
         warnings.simplefilter("ignore")
         try:
             times = pd.to_datetime(texts, format=time_format, dayfirst=day_first, errors="coerce", utc=True).dropna()
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return np.zeros(0)
     return np.asarray((times - times[0]).total_seconds(), float) if len(times) else np.zeros(0)
 

@@ -11,7 +11,7 @@ DEFAULT_FOLDS = 5
 LEAST_ROWS = 3  # a smaller sample stays whole in every fold's training rows
 _SCARCE_ROWS = 128  # with so few, losing a whole fold overstates the error, so each is held out in two halves
 
-Subset = tuple[Flags, ...]  # some rows of each sample
+type Subset = tuple[Flags, ...]  # some rows of each sample
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Splitter:
     groups: Sequence[Ints]
     gaps: Sequence[int]
 
-    def of(self, *samples: int) -> "Splitter":
+    def of(self, *samples: int) -> Splitter:
         return Splitter([self.groups[k] for k in samples], [self.gaps[k] for k in samples])
 
     def folds(self, count: int) -> list[Fold]:

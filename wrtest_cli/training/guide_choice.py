@@ -26,7 +26,7 @@ _LEAST_THINNED_ROWS = 600
 _DOUBT = 0.25  # standard deviations of a prediction
 _MOST_PREDICTED_ROWS = 1250  # of each sample in each fold
 
-_Predictions = list[Floats]  # for each of the two samples: row × candidate
+type _Predictions = list[Floats]  # for each of the two samples: row × candidate
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from wrtest_cli.training.geometry import fit_geometry
 from wrtest_cli.training.options import FitOptions, Radii
 from wrtest_cli.training.radii import ROUGH_TOLERANCE
 
-HeldOut = list[Scores]  # for each hypothesis: all its rows, or none
+type HeldOut = list[Scores]  # for each hypothesis: all its rows, or none
 
 _MOST_BALL_ROWS = 5000
 

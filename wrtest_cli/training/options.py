@@ -13,7 +13,7 @@ from wrtest_cli.lfd.norms import NORM_CODES
 from wrtest_cli.lfd.problem import Two
 from wrtest_cli.limits import MOST_BASELINE, MOST_LAGS, MOST_SPAN
 
-Radii = tuple[float, ...]  # one for each hypothesis
+type Radii = tuple[float, ...]  # one for each hypothesis
 
 _RADIUS_RULES = ("auto", "bootstrap")
 
@@ -90,7 +90,7 @@ class FitOptions:
 def _one_for_each(name: str, given: object, count: int, limits: Two, other_forms: str = "") -> tuple[float, ...]:
     try:
         values = np.array(given, float)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         values = np.zeros(0)
     if values.shape != (count,) or not np.all((limits[0] <= values) & (values <= limits[1])):
         raise InputError(

@@ -58,14 +58,14 @@ class RadiusSearch:
                 radii = radii / 2
                 best = best if least_miss < np.inf else radii
                 continue
-            excess = np.array(list(map(worst_error, found, masses, radii))) - aims
+            excess = np.array(list(map(worst_error, found, masses, radii, strict=True))) - aims
             miss = float(np.sum(np.maximum(excess, -_SHORTFALL_COST * (excess + _AIM))))
             if miss < least_miss:
                 best, least_miss = radii, miss
             if np.abs(excess).max() <= _CLOSE_ENOUGH:
                 best = radii
                 break
-            radii = _towards(radii, np.array(list(map(covering_radius, found, masses, aims))))
+            radii = _towards(radii, np.array(list(map(covering_radius, found, masses, aims, strict=True))))
         return tuple(best.tolist())
 
     def _clearances(self, radii: Radii) -> list[Floats] | None:

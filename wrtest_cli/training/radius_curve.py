@@ -61,10 +61,10 @@ def radius_curve(trainer: Trainer) -> RadiusCurve:
     curve: list[CurvePoint] = []
     for radii, scores in zip(tried, held_out, strict=True):
         trainer.progress("Solving along the radii", len(curve) / len(tried))
-        solved = list(map(solve_roughly, geometry.problems(radii), goals, solvers))
+        solved = list(map(solve_roughly, geometry.problems(radii), goals, solvers, strict=True))
         certificates = [(problem, solution.certificate) for problem, solution in solved]
         found = clearances(certificates, len(auto), trainer.guard_clearance)
-        bounds = map(worst_error, found, [centre.mass for centre in geometry.centres], radii)
+        bounds = map(worst_error, found, [centre.mass for centre in geometry.centres], radii, strict=True)
         problem, worst = max(solved, key=lambda pair: pair[1].certificate.risk)
         divergence = divergences(*worst.lfds.masses)[problem.loss.divergence]
         by_name = dict(zip(trainer.dataset.names, bounds, strict=True))

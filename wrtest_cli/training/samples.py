@@ -31,7 +31,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.features)
 
-    def take(self, chosen: Flags) -> "Sample":
+    def take(self, chosen: Flags) -> Sample:
         if chosen.all():
             return self
         return Sample(

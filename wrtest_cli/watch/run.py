@@ -74,7 +74,7 @@ class Outcome:
 
 
 # Hears of each step as it comes: its warnings, its events on demand, and the name of the time column.
-Listener = Callable[[Sequence[Event], Iterator[Event], str | None], None]
+type Listener = Callable[[Sequence[Event], Iterator[Event], str | None], None]
 
 
 @contextmanager
@@ -154,7 +154,7 @@ class _Run:
             if job.state and state:
                 save_state(job.state, replace(state, unwritten=None))
 
-    def _tables(self) -> Generator[Table, None, None]:
+    def _tables(self) -> Generator[Table]:
         if self._logs:
             return self._logs.tables(self._job.files)
         return one_by_one([(file, file) for file in self._job.files], self._job.reading)

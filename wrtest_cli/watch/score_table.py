@@ -22,7 +22,7 @@ from wrtest_cli.watch.loop import Step, Watch
 if TYPE_CHECKING:
     import pandas as pd
 
-Choice = tuple[Sequence[str], Ints]  # some texts, and which of them each cell holds; −1 for none
+type Choice = tuple[Sequence[str], Ints]  # some texts, and which of them each cell holds; −1 for none
 
 
 class ScoreTable:
@@ -42,7 +42,7 @@ class ScoreTable:
             return b""
         return join_columns(list(map(_written, self._figures(step.verdicts))), self._texts(step, step.verdicts))
 
-    def frame(self, steps: Sequence[Step]) -> "pd.DataFrame":
+    def frame(self, steps: Sequence[Step]) -> pd.DataFrame:
         """A cell that the CSV leaves empty is NaN."""
         import pandas as pd
 

@@ -124,7 +124,9 @@ class Stream:
                 rows.warnings.extend(cut_short + (self.untold_bad_rows(_LIVE_GROWTH) if table.is_live else []))
                 yield replace(rows, begins_recording=is_new)
             if refused:
-                raise decoder.complaint(block, decoded, good, may_skip=len(block) < 3 or float(decoded.bad.mean()) < 0.9)
+                raise decoder.complaint(
+                    block, decoded, good, may_skip=len(block) < 3 or float(decoded.bad.mean()) < 0.9
+                )
 
     def _time_place(self, table: Table, used: list[int]) -> int | None:
         if self._options.time:

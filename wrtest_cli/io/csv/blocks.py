@@ -22,7 +22,7 @@ from wrtest_cli.tables.table import Block, Selection
 
 _COMMON_GAPS = ["", "NaN", "nan", "NA", "?", "null", "NULL", "N/A", "n/a"]  # these need no closer look
 
-_Parsed = tuple[Floats, list[Texts], Flags]
+type _Parsed = tuple[Floats, list[Texts], Flags]
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def _parse_regular(text: str, layout: Layout, selection: Selection) -> _Parsed |
         measured = table[selection.numbers]
         if len(table) != rows or any(dtype.kind not in "fiu" for dtype in set(measured.dtypes)):
             return None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     numbers = np.array(measured.to_numpy(np.float64), order="C")
     texts = [table[column].to_numpy() for column in selection.texts]

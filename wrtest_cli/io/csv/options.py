@@ -30,7 +30,7 @@ class ReadOptions:
         check_choice("bad_rows", self.bad_rows, ("error", "skip"))
         try:
             "".encode(self.encoding)
-        except (LookupError, UnicodeError):
+        except LookupError, UnicodeError:
             raise InputError(
                 f"`encoding` {self.encoding} is not known. Try utf-8, cp1252, latin-1 or utf-16."
             ) from None

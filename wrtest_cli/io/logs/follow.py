@@ -40,7 +40,7 @@ class Logs:
     def state(self) -> LogState:
         return LogState(self._header, self._bookmarks.all(), self._paths.records)
 
-    def tables(self, files: Sequence[str]) -> Generator[Table, None, None]:
+    def tables(self, files: Sequence[str]) -> Generator[Table]:
         """Each must be read to its end before the next is asked for."""
         rotations = Rotations(self._bookmarks, self._paths, self._reading)
         visits = rotations.plan(files)

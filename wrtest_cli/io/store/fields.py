@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -23,11 +23,9 @@ from wrtest_cli.model.rule import Rule
 from wrtest_cli.model.scores import Scores
 from wrtest_cli.tables.schema import Clock, Column
 
-Thing = TypeVar("Thing")
-
 
 @dataclass(frozen=True)
-class Record(Generic[Thing]):
+class Record[Thing]:
     """How one class is stored: as arrays whose names share a prefix, or as one JSON object."""
 
     build: type[Thing]
@@ -40,7 +38,7 @@ class Record(Generic[Thing]):
         return self.build(**{attribute: stored[name] for name, attribute in self.fields.items()} | others)
 
 
-def record(build: type[Thing], same: str, **renamed: str) -> Record[Thing]:
+def record[Thing](build: type[Thing], same: str, **renamed: str) -> Record[Thing]:
     return Record(build, {name: name for name in same.split()} | renamed)
 
 

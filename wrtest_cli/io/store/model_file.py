@@ -32,7 +32,7 @@ def load_model(path: str) -> tuple[Model, str]:
     stored = unpack(path, FORMAT_VERSION)
     try:
         return _model(upgraded_model(stored)), str(stored["checksum"])
-    except (KeyError, ValueError, TypeError, IndexError):
+    except KeyError, ValueError, TypeError, IndexError:
         raise InputError(f"{path} is damaged: its arrays are inconsistent. Fit the model again.") from None
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from wrtest_cli.errors import InputError
 from wrtest_cli.limits import MOST_MODEL_BYTES
 
-Arrays = Mapping[str, NDArray[Any]]
+type Arrays = Mapping[str, NDArray[Any]]
 
 _MOST_EXPANSION = 200
 
@@ -45,7 +45,7 @@ def unpack(name: str, newest_version: int) -> Arrays:
         arrays = _read_arrays(Path(name))
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise refuse(f"cannot be read: {error.strerror}") from None
-    except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, OSError, RuntimeError, SyntaxError, TypeError):
+    except zipfile.BadZipFile, zlib.error, ValueError, EOFError, OSError, RuntimeError, SyntaxError, TypeError:
         raise refuse("is not a wrtest model, or is cut short or damaged") from None
     version = arrays.get("format_version")
     if version is None or version.shape or version.dtype.kind not in "iu":

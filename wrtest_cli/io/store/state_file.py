@@ -91,7 +91,7 @@ def load_state(path: str, model: Model, identity: str, rule: Rule) -> tuple[Stat
         return fresh, []
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         raise InputError(
             f"{path} is not a wrtest state file, or is damaged. Delete it to read the logs from their start."
         ) from None

@@ -14,7 +14,7 @@ from wrtest_cli.lfd.band import SCORE_DECIMALS
 from wrtest_cli.monitors.verdicts import UNIT, in_units
 from wrtest_cli.text import printable
 
-Column = NDArray[np.uint8]
+type Column = NDArray[np.uint8]
 
 _FOUR_DIGITS = (
     (np.arange(10_000)[:, None] // [1000, 100, 10, 1] % 10 + ord("0")).astype(np.uint8).view(np.uint32).ravel()
