@@ -11,8 +11,10 @@ from sklearn.metrics import roc_auc_score
 
 import wrtest_cli as wrtest
 from benchmarks.peers.tables import anomaly_aucs, peer_errors
-from wrtest_cli.io.frames import FrameTable
-from wrtest_cli.tables.fresh import read_recordings
+from wrtest_cli.features.window import Window
+from wrtest_cli.io.read.chunks import RowOptions
+from wrtest_cli.io.read.frames import FrameTable
+from wrtest_cli.io.read.fresh import read_labelled
 
 LIST = pd.read_csv(Path(__file__).with_name("tables.csv"), dtype=str, keep_default_na=False)
 SIZES = ((30, 30), (200, 20))
@@ -57,8 +59,9 @@ def one_fit(train, test):
 
 
 def _guide_errs(model, rows, hypothesis):
-    (recording,), _ = read_recordings([FrameTable("rows", rows)], model.schema, None, lambda *_: 0, True)
-    features = model.detector.filler.fill(model.features.describe(recording.values)[0])
+    options = RowOptions(skip_bad_rows=True)
+    (table,), _ = read_labelled([FrameTable("rows", rows)], model.schema, None, lambda *_: 0, options)
+    features = model.detector.filler.fill(model.features.describe(Window.of(table.rows.values)).features)
     return np.mean((model.detector.tests[0].guide.log_ratio(features) < 0) != hypothesis)
 
 

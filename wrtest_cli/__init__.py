@@ -4,22 +4,15 @@ Each is imported when it is first used, so that importing the package, or asking
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from wrtest_cli.errors import InputError, NoResultError, OutputError, WrtestError
 
-if TYPE_CHECKING:
-    from wrtest_cli.api.calibrating import calibrate
-    from wrtest_cli.api.detecting import detect
-    from wrtest_cli.api.evaluating import evaluate
-    from wrtest_cli.api.fitting import fit
-    from wrtest_cli.api.models import describe, load, save
-    from wrtest_cli.model.model import Model
-
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 __all__ = [
     "InputError",
     "Model",
+    "Monitor",
     "NoResultError",
     "OutputError",
     "WrtestError",
@@ -32,19 +25,31 @@ __all__ = [
     "save",
 ]
 
-_HOMES = {
-    "fit": "api.fitting",
-    "calibrate": "api.calibrating",
-    "detect": "api.detecting",
-    "evaluate": "api.evaluating",
-    "describe": "api.models",
-    "load": "api.models",
-    "save": "api.models",
-    "Model": "model.model",
-}
+if TYPE_CHECKING:
+    from wrtest_cli.api.calibrating import calibrate
+    from wrtest_cli.api.describing import describe
+    from wrtest_cli.api.detecting import Monitor, detect
+    from wrtest_cli.api.evaluating import evaluate
+    from wrtest_cli.api.fitting import fit
+    from wrtest_cli.api.model import Model
+    from wrtest_cli.api.storing import load, save
+else:  # a type checker that saw `__getattr__` would let any misspelt name pass
+    _HOMES = {
+        "Model": "model",
+        "Monitor": "detecting",
+        "calibrate": "calibrating",
+        "describe": "describing",
+        "detect": "detecting",
+        "evaluate": "evaluating",
+        "fit": "fitting",
+        "load": "storing",
+        "save": "storing",
+    }
 
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.api.{_HOMES[name]}"), name)
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

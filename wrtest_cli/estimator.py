@@ -8,8 +8,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from wrtest_cli.api.detecting import all_scores
+from wrtest_cli.api.arguments import Arguments
 from wrtest_cli.api.fitting import fit
+from wrtest_cli.api.model import all_scores
 from wrtest_cli.arrays import Floats
 from wrtest_cli.model.scores import margins
 
@@ -69,7 +70,7 @@ class RobustTestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         """With two classes, minus wrtest's score; with more, each class's worst pairwise score."""
         check_is_fitted(self)
         table = self._table(X, validate_data(self, X, reset=False, **_checks(X)))
-        scores = all_scores(self.model_, table, bad_rows="skip", threads=self.threads)
+        scores = all_scores(self.model_, table, Arguments({"bad_rows": "skip", "threads": self.threads}))
         found = margins(np.nan_to_num(scores.pairs), len(self.classes_)).T
         return found[:, 1] if len(self.classes_) == 2 else found
 

@@ -52,3 +52,12 @@ def with_flags(message: str) -> str:
         return option if value in (None, "True", "False") else f"{option} {value}"
 
     return _ARGUMENT.sub(flag, message) if "`" in message else message
+
+
+def duration(seconds: float) -> str:
+    unit, length = next(
+        (unit, length)
+        for unit, length in (("days", 86_400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
+        if seconds >= 2 * length or length == 1
+    )
+    return f"{seconds / length:.0f} {unit}"

@@ -76,7 +76,7 @@ def test_a_forked_worker_scores():
 def test_errors_name_arguments_not_flags():
     with pytest.raises(wrtest_cli.InputError, match="`max_type1`"):
         wrtest_cli.fit(gaussians(0), max_type1=2)
-    with pytest.raises(wrtest_cli.InputError, match="'lose'"):
+    with pytest.raises(TypeError, match="'lose'"):
         wrtest_cli.fit(gaussians(0), lose="exp")
 
 

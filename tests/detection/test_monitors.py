@@ -1,6 +1,8 @@
-"""Each monitor against a slow obvious version, however the stream is cut."""
+"""Each chart against a slow obvious version, however the stream is cut and whoever shares it."""
 
+from dataclasses import replace
 from itertools import pairwise
+from operator import attrgetter
 
 import numpy as np
 from hypothesis import given
@@ -8,22 +10,30 @@ from hypothesis import strategies as st
 
 from wrtest_cli.model.rule import Rule
 from wrtest_cli.model.scores import Scores
-from wrtest_cli.monitors.batches import BatchMonitor
-from wrtest_cli.monitors.cusum import CusumMonitor, CusumState
-from wrtest_cli.monitors.verdicts import Stretch
+from wrtest_cli.monitoring.charts.batches import BatchChart
+from wrtest_cli.monitoring.charts.cusum import CusumChart
+from wrtest_cli.monitoring.fleet import Fleet
+from wrtest_cli.schema.chunk import Chunk, Group
 
 SCORE = st.sampled_from([-1, -0.5, -0.25, 0, 0.5, 1, np.nan])
 SCORES = st.lists(SCORE, min_size=1, max_size=120)
 CUTS = st.sets(st.integers(1, 119), max_size=6)
 
 
-def watched(monitor, pairs, cuts, names, faults=1):
+def watched(chart, pairs, cuts, names, faults=1, machines=None):
+    """Some fields of each verdict. `machines` numbers each row's track."""
     pairs = np.array(pairs, float).reshape(len(pairs), -1)
     whole = Scores(pairs, pairs[:, :faults] - 1, pairs[:, 0] * 0 + 1, np.zeros(len(pairs), bool))
-    edges = [0, *sorted(cut for cut in cuts if cut < len(pairs)), len(pairs)]
-    verdicts = [monitor.update(Stretch(whole[a:b], a, "f", a + 1)) for a, b in pairwise(edges)]
-    verdicts = [found for found in [*verdicts, monitor.finish()] if found]
-    return list(zip(*(np.concatenate([getattr(found, name) for found in verdicts]) for name in names), strict=True))
+    fleet = Fleet()
+    verdicts = []
+    for start, stop in pairwise([0, *sorted(cut for cut in cuts if cut < len(pairs)), len(pairs)]):
+        chunk = Chunk("f", start + 1, np.zeros((stop - start, 0)), np.zeros(stop - start, bool))
+        if machines:
+            chunk = replace(chunk, group_numbers=np.array(machines[start:stop]), groups=list(map(Group, "abc")))
+        verdicts.append(chart.update(fleet.assign(chunk), whole[start + chunk.order]))
+    verdicts = [found for found in [*verdicts, *chart.finish(list(fleet.tracks.values()))] if found]
+    fields = (np.concatenate([attrgetter(name)(found) for found in verdicts]).tolist() for name in names)
+    return list(zip(*fields, strict=True))
 
 
 @given(SCORES, CUTS)
@@ -37,17 +47,37 @@ def test_cusum(scores, cuts):
         alarm = statistic == 0.75 and not latched
         latched = (latched or alarm) and not (statistic == 0 and (calm >= 3 or rows_below >= 16))
         expected.append((statistic, alarm, -1 if np.isnan(score) else latched))
-    monitor = CusumMonitor(Rule("cusum", 0.75, arl=80), np.zeros((1, 1)), CusumState())
-    assert watched(monitor, scores, cuts, ("statistic", "alarm", "decision")) == expected
+    chart = CusumChart(Rule("cusum", 0.75, arl=80), np.zeros((1, 1)))
+    assert watched(chart, scores, cuts, ("statistic", "alarm", "decision")) == expected
 
 
 @given(st.lists(st.tuples(*[st.sampled_from([-1, -0.5, 0.25, 1])] * 3), min_size=1, max_size=120), CUTS)
 def test_several_faults_alarm_alike_however_the_stream_is_cut(pairs, cuts):
     def run(cuts):
-        monitor = CusumMonitor(Rule("cusum", 1.5, arl=20), np.full((2, 2), 0.5), CusumState())
-        return watched(monitor, pairs, cuts, ("statistic", "alarm", "decision"), faults=2)
+        chart = CusumChart(Rule("cusum", 1.5, arl=20), np.full((2, 2), 0.5))
+        return watched(chart, pairs, cuts, ("statistic", "alarm", "decision"), faults=2)
 
     assert run(cuts) == run(set())
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 2), st.tuples(*[st.sampled_from([-1, -0.5, 0.25, 1])] * 3)), min_size=1, max_size=120
+    ),
+    CUTS,
+    st.sampled_from(["cusum", "batch"]),
+)
+def test_each_track_is_judged_as_if_it_were_alone(rows, cuts, mode):
+    chart = BatchChart(Rule("batch", 0.0, 3), 2)
+    names = ("places.positions", "score", "alarm", "decision")
+    if mode == "cusum":
+        chart = CusumChart(Rule("cusum", 1.5, arl=20), np.full((2, 2), 0.5))
+        names += ("statistic",)
+    machines, pairs = zip(*rows, strict=True)
+    together = watched(chart, pairs, cuts, ("places.rows", *names), faults=2, machines=machines)
+    for machine in set(machines):
+        alone = watched(chart, [own for number, own in rows if number == machine], set(), names, faults=2)
+        assert [tuple(rest) for row, *rest in together if machines[row - 1] == machine] == alone
 
 
 @given(SCORES, CUTS, st.sampled_from([1, 4, 50, None]))
@@ -58,8 +88,8 @@ def test_batches(scores, cuts, size):
         if len(batch) == size or row == len(scores):
             expected.append((first, row, bool(batch) and np.mean(batch) < 0 and len(batch) == (size or len(batch))))
             batch, first = [], row + 1
-    monitor = BatchMonitor(Rule("batch", 0.0, size, alpha=0.1), faults=1)
-    assert watched(monitor, scores, cuts, ("first_row", "row", "alarm")) == expected
+    chart = BatchChart(Rule("batch", 0.0, size, alpha=0.1), faults=1)
+    assert watched(chart, scores, cuts, ("first_row", "places.rows", "alarm")) == expected
 
 
 def test_a_novel_row_adds_the_low_end_of_its_band_to_a_batch():

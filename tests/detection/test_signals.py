@@ -85,9 +85,9 @@ def test_groups_are_watched_apart_and_never_skipped_in_silence(wrtest):
     fleet.drop(range(31, 120)).to_csv("soon.csv", index=False)
     assert wrtest("detect m.npz soon.csv --json").json["alarms"] == 3
     fleet.sort_index(kind="stable").to_csv("turns.csv", index=False)
-    assert "goes on after the rows of another group" in wrtest("detect m.npz turns.csv --state s -q", code=2).err
-    fleet.loc[0].to_csv("few.csv", index=False)
-    assert "too soon" in wrtest("detect m.npz few.csv --state s -q").err
+    assert wrtest("detect m.npz turns.csv --json").json["groups_in_alarm"] == ["m0", "m1", "m2"]
+    fleet[:180].to_csv("few.csv", index=False)
+    assert "No row of group 'm1' could be scored" in wrtest("detect m.npz few.csv -q").err
 
 
 def test_baselines_that_could_mark_the_samples_are_warned_of():

@@ -23,7 +23,7 @@ def test_the_same_inputs_give_the_same_bytes_on_any_number_of_threads(wrtest):
 def test_numpy_opens_it_without_pickle_and_show_repeats_fit(wrtest):
     fit = wrtest(f"fit {write_samples(*gaussians(0))} -o m.npz --json").json
     arrays = dict(np.load("m.npz", allow_pickle=False))
-    assert (arrays["format_version"], arrays["columns"].tolist()) == (2, ["x0", "x1", "x2"])
+    assert (arrays["format_version"], arrays["columns"].tolist()) == (3, ["x0", "x1", "x2"])
     assert wrtest("show m.npz --json").json.items() < fit.items()
 
 
@@ -54,7 +54,7 @@ def without(name):
         arrays = {
             key: value for key, value in np.load(model).items() if key not in (name, "checksum", "format_version")
         }
-        return pack(arrays, 2)
+        return pack(arrays, 3)
 
     return damage
 

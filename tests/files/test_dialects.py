@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from tests.support import BARE, start
 from wrtest_cli.io.csv import source
 from wrtest_cli.io.csv.options import ReadOptions
-from wrtest_cli.io.inputs import open_table
-from wrtest_cli.tables.table import Selection
+from wrtest_cli.io.read.inputs import open_table
+from wrtest_cli.io.read.table import Selection
 
 HEADER = "température,load"
 ROWS = ["-1.5,1200.25", "2.25,900.5", "0.5,1500.75", "3.0,1000.0", "-0.75,1100.5", "1.5,1300.25"]

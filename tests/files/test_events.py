@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from tests.support import PUMP
+from wrtest_cli.api import job
 from wrtest_cli.cli.main import main
 from wrtest_cli.io.write import event_log
-from wrtest_cli.watch import run
 
 HEADER, *LINES = (PUMP / "history.csv").read_text().splitlines(keepends=True)
 CRON = "--state s.json --events events.csv -q"
@@ -68,7 +68,7 @@ def killed_run(wrtest, line, moment):
             die()
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(*((event_log, "_append", append_half) if moment else (run, "save_state", die)))
+        patch.setattr(*((event_log, "_append", append_half) if moment else (job, "save_state", die)))
         wrtest(line, code=None)
 
 
@@ -115,15 +115,15 @@ def test_a_log_that_is_truncated_while_it_is_read_repeats_no_alarm(wrtest, model
     append(HEADER + "".join(LINES[:1000]))
     wrtest(line)
     append("".join(LINES[1000:1200]))
-    true_tell = run._Run._tell
+    true_tell = job._Run._tell
 
-    def tell_then_rotate(self, step):
-        true_tell(self, step)
-        if step.rows and not Path("log.csv.1").exists():
+    def tell_then_rotate(self, update):
+        true_tell(self, update)
+        if update.rows and not Path("log.csv.1").exists():
             Path("log.csv.1").write_bytes(Path("log.csv").read_bytes())
             Path("log.csv").write_text("")
 
-    monkeypatch.setattr(run._Run, "_tell", tell_then_rotate)
+    monkeypatch.setattr(job._Run, "_tell", tell_then_rotate)
     wrtest(line)
     append("".join(LINES[1200:]))
     wrtest(line)

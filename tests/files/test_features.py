@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import BARE, gaussians, write_samples
 from wrtest_cli.io.csv import layout, source
-from wrtest_cli.tables import loaded
+from wrtest_cli.io.read import whole_table
 
 ROWS = np.arange(40)
 NOISE = np.random.default_rng(0).normal(size=40)
@@ -127,8 +127,8 @@ def test_hypotheses_are_named_by_stem_or_folder(wrtest):
 @pytest.mark.parametrize(
     ("module", "limit", "value"),
     [
-        (loaded, "MOST_ROWS", 39),
-        (loaded, "MOST_VALUES", 200),
+        (whole_table, "MOST_ROWS", 39),
+        (whole_table, "MOST_VALUES", 200),
         (layout, "MOST_COLUMNS", 2),
         (source, "MOST_LINE_LENGTH", 5),
     ],

@@ -132,7 +132,7 @@ def test_a_state_is_refused_when_locked_damaged_or_newer(wrtest, pump_model):
         assert "locked" in second.communicate()[1]
         assert second.returncode == 1
     assert Path("state.json").read_text() == before
-    for content, cause in ((json.dumps(json.loads(before) | {"format_version": 3}), "newer"), (before[:50], "damaged")):
+    for content, cause in ((json.dumps(json.loads(before) | {"format_version": 4}), "newer"), (before[:50], "damaged")):
         Path("state.json").write_text(content)
         assert cause in wrtest(f"detect {pump_model} {rest} 3", code=2).err
 

@@ -1,48 +1,64 @@
-"""Sort a caller's keyword arguments into the sets of options that check them."""
+"""Sort the keywords that a verb declares into the sets of options that check them."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import fields, replace
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from typing import Any, Literal
 
 from wrtest_cli.checks import check_count
 from wrtest_cli.errors import InputError
 from wrtest_cli.io.csv.options import ReadOptions
-from wrtest_cli.io.inputs import Named, Rows, named
-from wrtest_cli.tables.schema import Schema
+from wrtest_cli.io.read.chunks import RowOptions
+from wrtest_cli.io.read.inputs import Named, Tables, named
+
+type Names = str | int | Iterable[str | int]  # one may stand alone, and a column, label or code may be a number
+type Samples = Mapping[Any, Tables] | Tables
+type LossName = Literal["hinge", "exp", "logistic", "squared-hinge"]
+type Radius = Literal["auto", "bootstrap"] | float | Sequence[float]
+type Mode = Literal["rows", "batch", "cusum"]
+type Novel = Literal["alarm", "ignore"]
+type BadRows = Literal["error", "skip"]
+type DecimalMark = Literal[".", ","]
 
 _LISTS = {"classes", "names", "columns", "ignore", "categorical", "missing", "keep"}
+_COLUMNS = {"label", "group", "time"}
 
 
 class Arguments:
+    """A verb's own keywords, as its `locals()` holds them; or the command line's options, under the same names."""
+
     def __init__(self, given: Mapping[str, Any]) -> None:
         """None stands for an argument that was not given."""
-        self._left = {
-            name: _as_list(value) if name in _LISTS else value for name, value in given.items() if value is not None
-        }
+        self._given = {name: _as_text(name, value) for name, value in given.items() if value is not None}
 
-    def take(self, name: str, default: Any = None) -> Any:
-        return self._left.pop(name, default)
+    def get(self, name: str, default: Any = None) -> Any:
+        return self._given.get(name, default)
 
-    def take_set[Options](self, kind: type[Options], **settled: Any) -> Options:
+    def options[Options](self, kind: type[Options]) -> Options:
         names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
-        return kind(**{name: self._left.pop(name) for name in names if name in self._left} | settled)
+        return kind(**{name: self._given[name] for name in names if name in self._given})
 
-    def take_seed(self) -> int:
-        seed: int = self.take("seed", 0)
+    @property
+    def seed(self) -> int:
+        seed: int = self.get("seed", 0)
         check_count("seed", seed, 0, 2**63)
         return seed
 
-    def finish(self) -> None:
-        if self._left:
-            raise InputError(f"Unknown argument {', '.join(map(repr, self._left))}.")
+    @property
+    def row_options(self) -> RowOptions:
+        reading = self.options(ReadOptions)
+        keep, time, group = self.get("keep", []), self.get("time"), self.get("group")
+        return RowOptions(keep, time, group, reading.missing, reading.skip_bad_rows)
 
 
-def _as_list(value: Any) -> list[str]:
-    """One name may stand alone, and a label or a code may be a number."""
+def _as_text(name: str, value: Any) -> Any:
+    if name in _COLUMNS:
+        return str(value)
+    if name not in _LISTS:
+        return value
     return [str(item) for item in value] if isinstance(value, Iterable) and not isinstance(value, str) else [str(value)]
 
 
-def named_samples(samples: Mapping[Any, Rows] | Rows, default_name: str) -> tuple[list[Named], list[str]]:
+def named_samples(samples: Samples, default_name: str) -> tuple[list[Named], list[str]]:
     """The tables and, if they came in a mapping, the key of each."""
     tables, keys = [], []
     if isinstance(samples, Mapping):
@@ -55,7 +71,3 @@ def named_samples(samples: Mapping[Any, Rows] | Rows, default_name: str) -> tupl
     if not tables:
         raise InputError("No rows were given.")
     return tables, keys
-
-
-def with_missing(schema: Schema, reading: ReadOptions) -> Schema:
-    return replace(schema, missing=(*schema.missing, *reading.missing))

@@ -1,13 +1,13 @@
 """Give a model a rule that keeps a false-alarm target."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from wrtest_cli.api.arguments import Arguments, with_missing
+from wrtest_cli.api.arguments import Arguments, BadRows, DecimalMark, Names, Novel
+from wrtest_cli.api.model import Model
 from wrtest_cli.arrays import Ints, Texts
 from wrtest_cli.calibration import thresholds
 from wrtest_cli.calibration.doubts import doubts
@@ -18,16 +18,17 @@ from wrtest_cli.errors import InputError
 from wrtest_cli.evaluation.summary import skipped_warning
 from wrtest_cli.evaluation.truth import Truth
 from wrtest_cli.io.csv.options import ReadOptions
-from wrtest_cli.io.inputs import Named, Rows, is_path, named, open_tables
+from wrtest_cli.io.read.fresh import read_labelled
+from wrtest_cli.io.read.inputs import Named, Tables, is_path, named, open_tables
 from wrtest_cli.model.bounds import ball_guarantee
 from wrtest_cli.model.held_out import with_covering_radius
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
+from wrtest_cli.monitoring.intake import Intake
+from wrtest_cli.monitoring.recordings import through_tracks
 from wrtest_cli.parallel import using_threads
-from wrtest_cli.tables.fresh import read_recordings
-from wrtest_cli.tables.labels import OTHER
-from wrtest_cli.tables.loaded import Recording, Tally, check_oldest_first
-from wrtest_cli.tables.schema import Clock
-from wrtest_cli.tables.times import row_seconds
+from wrtest_cli.schema.columns import Clock
+from wrtest_cli.schema.dataset import LabelledTable, ReadCounts
+from wrtest_cli.schema.labels import OTHER
 from wrtest_cli.text import counted, shown
 
 
@@ -35,61 +36,77 @@ from wrtest_cli.text import counted, shown
 class Calibrated:
     model: Model
     calibration: Calibration
-    tally: Tally
+    counts: ReadCounts
 
     def figures(self) -> dict[str, Any]:
         return calibration_figures(self.model, self.calibration) | {
-            "skipped_rows": self.tally.bad,
-            "other_class_rows": self.tally.other_classes,
+            "skipped_rows": self.counts.bad,
+            "other_class_rows": self.counts.other_classes,
             "warnings": list(self.model.warnings),
         }
 
 
-def calibrate(model: Model, normal: Rows | Sequence[Rows] | None = None, **options: Any) -> Model:
+def calibrate(
+    model: FittedModel,
+    normal: Tables | None = None,
+    *,
+    alpha: float | None = None,
+    arl: float | str | None = None,
+    batch_size: int | None = None,
+    novel: Novel | None = None,
+    group: str | None = None,
+    missing: Names | None = None,
+    bad_rows: BadRows = "error",
+    delimiter: str | None = None,
+    decimal: DecimalMark | None = None,
+    header: bool | None = None,
+    skip_rows: int = 0,
+    encoding: str = "utf-8",
+    threads: int | None = None,
+    seed: int = 0,
+) -> Model:
     """A copy of the model whose rule keeps `alpha` or `arl` on these normal rows, or else on its out-of-fold scores.
 
     The options are those of `wrtest calibrate threshold`. Anything untrustworthy is in the copy's `warnings`.
     """
-    return calibrate_in_full(model, normal, options).model
+    return calibrate_in_full(model, normal, Arguments(locals())).model
 
 
-def calibrate_in_full(model: Model, normal: Rows | Sequence[Rows] | None, options: Mapping[str, Any]) -> Calibrated:
-    arguments = Arguments(options)
-    target = arguments.take_set(Target)
-    reading = arguments.take_set(ReadOptions)
-    seed = arguments.take_seed()
-    threads = arguments.take("threads")
-    arguments.finish()
+def calibrate_in_full(model: FittedModel, normal: Tables | None, arguments: Arguments) -> Calibrated:
+    target = arguments.options(Target)
+    seed = arguments.seed
+    threads = arguments.get("threads")
     if not target.is_given:
         raise one_target_needed()
     clock = model.schema.clock
-    tally = Tally()
+    counts = ReadCounts()
     with using_threads(threads):
         if normal is None:
             null = stored_null_scores(model)
         else:
-            recordings, tally = _normal_recordings(model, named(normal, "rows"), reading)
-            if model.needs_order:
-                check_oldest_first(recordings, model.schema)
-            null = fresh_null_scores(model, recordings)
+            tables, counts = _normal_tables(model, named(normal, "rows"), arguments)
+            for table in tables if model.needs_order else ():
+                table.rows.check_oldest_first(model.schema.time_format)
             if clock and isinstance(target.arl, str):  # these rows come at the pace of the log
-                clock = replace(clock, row_seconds=row_seconds(recordings[0].times, clock.format) or clock.row_seconds)
+                clock = replace(clock, row_seconds=tables[0].rows.row_seconds(clock.format) or clock.row_seconds)
+            intake = Intake.of(model, target.rule(model.rule.novel, clock))
+            null = fresh_null_scores(model, through_tracks(tables, intake))
         model, calibration = calibrated(model, null, target, clock, seed)
-    warnings = skipped_warning(tally.bad)
-    if tally.other_classes:
+    warnings = skipped_warning(counts.bad)
+    if counts.other_classes:
         label = shown(model.schema.label or "")
-        warnings.append(f"Left out {counted(tally.other_classes, 'row')} that column {label} does not mark as normal.")
-    return Calibrated(replace(model, warnings=(*warnings, *model.warnings)), calibration, tally)
+        warnings.append(f"Left out {counted(counts.other_classes, 'row')} that column {label} does not mark as normal.")
+    return Calibrated(Model.of(replace(model, warnings=(*warnings, *model.warnings))), calibration, counts)
 
 
 def calibrated(
-    model: Model, null: NullScores, target: Target, clock: Clock | None, seed: int
-) -> tuple[Model, Calibration]:
+    model: FittedModel, null: NullScores, target: Target, clock: Clock | None, seed: int
+) -> tuple[FittedModel, Calibration]:
     found = thresholds.calibrate(model, null, target.rule(model.rule.novel, clock), seed)
     return with_covering_radius(replace(model, rule=found.rule, warnings=tuple(doubts(model, found)))), found
 
 
-def calibration_figures(model: Model, found: Calibration) -> dict[str, Any]:
+def calibration_figures(model: FittedModel, found: Calibration) -> dict[str, Any]:
     return {
         "threshold": found.rule.threshold,
         "rule": found.rule.figures(),
@@ -104,7 +121,9 @@ def calibration_figures(model: Model, found: Calibration) -> dict[str, Any]:
     }
 
 
-def _normal_recordings(model: Model, tables: list[Named], reading: ReadOptions) -> tuple[list[Recording], Tally]:
+def _normal_tables(
+    model: FittedModel, tables: list[Named], arguments: Arguments
+) -> tuple[list[LabelledTable], ReadCounts]:
     """Where a table has the model's own label column, only the rows that it marks as normal count."""
     label = model.schema.label
     truth = Truth(model, label, (), [0] * len(tables))
@@ -113,16 +132,13 @@ def _normal_recordings(model: Model, tables: list[Named], reading: ReadOptions) 
         found = np.asarray(truth.owners(file, labels))
         return np.where(found > 0, OTHER, found)
 
-    once = {
-        Path(name).resolve() if is_path(rows) else name: (name, rows) for name, rows in tables
-    }  # a file given twice
-    with open_tables(list(once.values()), reading) as opened:
-        recordings, tally = read_recordings(
-            opened, with_missing(model.schema, reading), label, owners, reading.skip_bad_rows
-        )
-    if label and not any((recording.owners == 0).any() for recording in recordings):
+    # A file that is given twice counts once.
+    once = {Path(name).resolve() if is_path(rows) else name: (name, rows) for name, rows in tables}
+    with open_tables(list(once.values()), arguments.options(ReadOptions)) as opened:
+        labelled, counts = read_labelled(opened, model.schema, label, owners, arguments.row_options)
+    if label and not any((table.owners == 0).any() for table in labelled):
         raise InputError(
             f"No row has {shown(model.hypotheses[0].label)} in column {shown(label)}, so none is normal. "
             "Give a file of normal rows."
         )
-    return recordings, tally
+    return labelled, counts

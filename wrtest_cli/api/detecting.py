@@ -1,68 +1,139 @@
-"""Score new rows."""
+"""Score new rows: all at once, or as they come."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wrtest_cli.api.arguments import Arguments
-from wrtest_cli.arrays import Floats
+from wrtest_cli.api.arguments import Arguments, BadRows, DecimalMark, Mode, Names, Novel
+from wrtest_cli.api.watching import DEFAULT_STALE, rule_of, score_table, stale_seconds, updates_of
 from wrtest_cli.io.csv.options import ReadOptions
-from wrtest_cli.io.inputs import Rows, named, one_by_one
-from wrtest_cli.model.model import Model
-from wrtest_cli.model.scores import Scores
+from wrtest_cli.io.read.frames import OneRow, as_table
+from wrtest_cli.io.read.inputs import Tables, is_path, named, open_table
+from wrtest_cli.io.read.stream import read_chunks
+from wrtest_cli.io.write.score_table import ScoreTable
+from wrtest_cli.limits import MOST_LISTED_EVENTS
+from wrtest_cli.model.model import FittedModel
+from wrtest_cli.monitoring.fleet import Fleet
+from wrtest_cli.monitoring.update import Update
+from wrtest_cli.monitoring.watch import Watch, WatchOptions
 from wrtest_cli.parallel import using_threads
-from wrtest_cli.watch.loop import Step, Watch
-from wrtest_cli.watch.score_table import ScoreTable
-from wrtest_cli.watch.stream import StreamOptions
-
-_MOST_EVENTS = 10_000
+from wrtest_cli.schema.chunk import Chunk
 
 
-def detect(model: Model, rows: Rows | Sequence[Rows], **options: Any) -> pd.DataFrame:
-    """The table that `wrtest detect -o` writes, under the same options for the rule, the reading, `keep` and `explain`.
+def detect(
+    model: FittedModel,
+    rows: Tables,
+    *,
+    mode: Mode | None = None,
+    batch_size: int | None = None,
+    threshold: float | None = None,
+    novel: Novel | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    keep: Names | None = None,
+    explain: bool = False,
+    stale: str = DEFAULT_STALE,
+    missing: Names | None = None,
+    bad_rows: BadRows = "error",
+    delimiter: str | None = None,
+    decimal: DecimalMark | None = None,
+    header: bool | None = None,
+    skip_rows: int = 0,
+    encoding: str = "utf-8",
+    threads: int | None = None,
+) -> pd.DataFrame:
+    """The table that `wrtest detect -o` writes. Its `attrs` hold the run's `warnings`, and its first `events`."""
+    arguments = Arguments(locals())
+    watch = _watch(model, arguments, None)
+    with using_threads(threads):
+        return _frame(watch, score_table(watch, arguments), updates_of(watch, rows, arguments))
 
-    Its `attrs` hold the run's `warnings`, and its first `events`.
-    """
-    arguments = Arguments(options)
-    keep = arguments.take("keep", [])
-    explain = bool(arguments.take("explain"))
-    with using_threads(arguments.take("threads")):
-        watch, unexplained = _watch(model, rows, arguments, keep, explain)
-        steps = list(map(watch.explained, unexplained))
-    table = ScoreTable(watch, keep, explain).frame(steps)
-    events = (event.record() for step in steps for event in watch.events(step))
-    table.attrs["warnings"] = [event.reasons for step in steps for event in step.warnings]
-    table.attrs["events"] = _Events(islice(events, _MOST_EVENTS))
-    return table
+
+class Monitor:
+    """Watches rows as they come, and remembers all that `wrtest detect --state` does. The options are `detect`'s."""
+
+    def __init__(
+        self,
+        model: FittedModel,
+        *,
+        mode: Mode | None = None,
+        batch_size: int | None = None,
+        threshold: float | None = None,
+        novel: Novel | None = None,
+        group: str | None = None,
+        time: str | None = None,
+        keep: Names | None = None,
+        explain: bool = False,
+        stale: str = DEFAULT_STALE,
+        missing: Names | None = None,
+        bad_rows: BadRows = "error",
+        delimiter: str | None = None,
+        decimal: DecimalMark | None = None,
+        header: bool | None = None,
+        skip_rows: int = 0,
+        encoding: str = "utf-8",
+        threads: int | None = None,
+    ) -> None:
+        arguments = Arguments(locals())
+        self._reading = arguments.options(ReadOptions)
+        self._options = arguments.row_options
+        self._threads = threads
+        self._watch = _watch(model, arguments, Fleet())
+        self._table = score_table(self._watch, arguments)
+        self._frame_rows = 0  # frames are numbered on, as parts of one table
+
+    @property
+    def in_alarm(self) -> bool:
+        """Whether an alarm stands, for any machine."""
+        return bool(self._watch.tracks_in_alarm)
+
+    def update(self, rows: Tables | OneRow) -> pd.DataFrame:
+        """The lines that `detect` would give these rows, had it read them after all the earlier ones.
+
+        One row may be a dict, a Series or a flat list. If a bad row is refused, none of these rows has counted.
+        """
+        with using_threads(self._threads):
+            tables = self._read(rows)
+            updates = [update for chunks in tables for update in self._watch.push(iter(chunks), is_live=True)]
+            if not self._watch.rule.batch_size:  # then the rows of one call are one batch
+                updates += self._watch.judge_waiting_batches()
+            return _frame(self._watch, self._table, updates)
+
+    def _read(self, rows: Tables | OneRow) -> list[list[Chunk]]:
+        model = self._watch.model
+        frame_rows = self._frame_rows
+        tables = []
+        for name, own in named(as_table(rows, model.schema), "rows"):
+            with open_table((name, own), self._reading, is_log=True) as table:
+                chunks = list(read_chunks(table, model, self._options))
+            if not is_path(own):
+                chunks = [replace(chunk, first_row=frame_rows + chunk.first_row) for chunk in chunks]
+                frame_rows += sum(map(len, chunks))
+            tables.append(chunks)
+        self._watch.check_fleet_size([chunk for chunks in tables for chunk in chunks])
+        self._frame_rows = frame_rows
+        return tables
+
+
+def _watch(model: FittedModel, arguments: Arguments, fleet: Fleet | None) -> Watch:
+    options = WatchOptions(np.inf if arguments.get("explain") else 0, stale_seconds(arguments))
+    return Watch(model, rule_of(model, arguments), options, fleet)
+
+
+def _frame(watch: Watch, table: ScoreTable, unexplained: Iterable[Update]) -> pd.DataFrame:
+    updates = [replace(watch.explained(update), rows=None) for update in unexplained]  # the rows need not be held
+    frame = table.frame(updates)
+    events = (event.record() for update in updates for event in watch.events(update))
+    frame.attrs["warnings"] = [event.reasons for update in updates for event in update.warnings]
+    frame.attrs["events"] = _Events(islice(events, MOST_LISTED_EVENTS))
+    return frame
 
 
 class _Events(list[dict[str, Any]]):
     def __deepcopy__(self, memo: object) -> _Events:
         """pandas copies a table's attrs for every column that is taken from it."""
         return self
-
-
-def score(model: Model, rows: Rows | Sequence[Rows], **options: Any) -> Floats:
-    return model.rule.row_scores(all_scores(model, rows, **options))
-
-
-def all_scores(model: Model, rows: Rows | Sequence[Rows], **options: Any) -> Scores:
-    arguments = Arguments(options)
-    with using_threads(arguments.take("threads")):
-        parts = [step.rows.stretch.scores for step in _watch(model, rows, arguments, [], False)[1] if step.rows]
-    return Scores.joined(parts) if parts else Scores.blank(0, len(model.hypotheses))
-
-
-def _watch(
-    model: Model, rows: Rows | Sequence[Rows], arguments: Arguments, keep: list[str], explain: bool
-) -> tuple[Watch, Iterator[Step]]:
-    """Takes the last of the arguments."""
-    rule = model.rule.changed(*map(arguments.take, ("mode", "batch_size", "threshold", "novel")))
-    reading = arguments.take_set(ReadOptions)
-    options = StreamOptions(keep, arguments.take("time"), reading.missing, reading.skip_bad_rows)
-    arguments.finish()
-    watch = Watch(model, rule, options, explained=np.inf if explain else 0)
-    return watch, watch.steps(one_by_one(named(rows, "rows"), reading))

@@ -1,27 +1,29 @@
 """Measure a model on fresh labelled rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from wrtest_cli.api.arguments import Arguments, named_samples, with_missing
+from wrtest_cli.api.arguments import Arguments, BadRows, DecimalMark, Names, Samples, named_samples
 from wrtest_cli.checks import check_count
 from wrtest_cli.errors import InputError
 from wrtest_cli.evaluation.errors import Errors, FreshRows, fresh_rows, measure_errors
 from wrtest_cli.evaluation.importance import permutation_importance
-from wrtest_cli.evaluation.replay import Replay, replay
+from wrtest_cli.evaluation.replay import Replay, replay_logs
 from wrtest_cli.evaluation.splices import Experiment, run_experiment
 from wrtest_cli.evaluation.summary import certified_bounds, skipped_warning
 from wrtest_cli.evaluation.truth import Truth, find_truth
 from wrtest_cli.io.csv.options import ReadOptions
 from wrtest_cli.io.csv.streams import is_pipe
-from wrtest_cli.io.inputs import Named, Rows, is_path, open_table, open_tables
+from wrtest_cli.io.read.fresh import read_labelled
+from wrtest_cli.io.read.inputs import Named, is_path, one_by_one, open_table, open_tables
 from wrtest_cli.model.held_out import held_out_error
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
+from wrtest_cli.monitoring.intake import Intake
+from wrtest_cli.monitoring.recordings import through_tracks
 from wrtest_cli.parallel import using_threads
 from wrtest_cli.progress import Progress, silent
-from wrtest_cli.tables.fresh import read_recordings
-from wrtest_cli.tables.loaded import Tally, check_oldest_first
+from wrtest_cli.schema.dataset import ReadCounts
 from wrtest_cli.text import some_of
 
 _DEFAULT_WINDOW = 200
@@ -30,10 +32,10 @@ _INVERTED_AUC = 0.4
 
 @dataclass(frozen=True)
 class Evaluation:
-    model: Model
+    model: FittedModel
     samples: list[FreshRows]  # of each hypothesis or, for a guard alone, of the null and of the faults
     training_rows: int  # that were left out
-    tally: Tally
+    counts: ReadCounts
     errors: Errors
     bounds: list[float | None]
     importance: list[float | None]
@@ -47,7 +49,7 @@ class Evaluation:
     @property
     def warnings(self) -> list[str]:
         names = self.model.names
-        found = skipped_warning(self.tally.bad)
+        found = skipped_warning(self.counts.bad)
         if broken := [name for name, held in zip(names, self.bounds_held, strict=True) if held is False]:
             found.append(
                 f"The certified bound did not hold for {some_of(broken)}: these rows lie further from the sample than "
@@ -79,31 +81,48 @@ class Evaluation:
             "confusion": errors.confusion.tolist(),
             "importance": dict(zip(model.schema.names, self.importance, strict=True)),
             "delays": [asdict(delay) for delay in self.experiment.delays] if self.experiment else [],
-            "skipped_rows": self.tally.bad,
-            "other_class_rows": self.tally.other_classes,
+            "skipped_rows": self.counts.bad,
+            "other_class_rows": self.counts.other_classes,
             "warnings": self.warnings,
         }
 
 
-def evaluate(model: Model, samples: Mapping[Any, Rows] | Sequence[Rows] | Rows, **options: Any) -> dict[str, Any]:
+def evaluate(
+    model: FittedModel,
+    samples: Samples,
+    *,
+    label: str | None = None,
+    classes: Names | None = None,
+    names: Names | None = None,
+    group: str | None = None,
+    replay: bool = False,
+    sequences: int | None = None,
+    window: int = _DEFAULT_WINDOW,
+    missing: Names | None = None,
+    bad_rows: BadRows = "error",
+    delimiter: str | None = None,
+    decimal: DecimalMark | None = None,
+    header: bool | None = None,
+    skip_rows: int = 0,
+    encoding: str = "utf-8",
+    threads: int | None = None,
+    seed: int = 0,
+) -> dict[str, Any]:
     """What `wrtest evaluate --json` prints, for name → rows or for tables with `label`. The options are the same."""
-    found = evaluate_in_full(model, samples, options)
+    found = evaluate_in_full(model, samples, Arguments(locals()))
     return replay_figures(model, found) if isinstance(found, Replay) else found.figures()
 
 
 def evaluate_in_full(
-    model: Model, samples: Any, options: Mapping[str, Any], progress: Progress = silent
+    model: FittedModel, samples: Samples, arguments: Arguments, progress: Progress = silent
 ) -> Evaluation | Replay:
-    arguments = Arguments(options)
     tables, keys = named_samples(samples, "rows")
-    reading = arguments.take_set(ReadOptions)
-    label, classes, names = arguments.take("label"), arguments.take("classes", []), arguments.take("names") or keys
-    replayed = arguments.take("replay", False)
-    sequences = arguments.take("sequences")
-    window = arguments.take("window", _DEFAULT_WINDOW)
-    seed = arguments.take_seed()
-    threads = arguments.take("threads")
-    arguments.finish()
+    reading = arguments.options(ReadOptions)
+    label, classes, names = arguments.get("label"), arguments.get("classes", []), arguments.get("names") or keys
+    replayed = arguments.get("replay", False)
+    sequences = arguments.get("sequences")
+    window = arguments.get("window", _DEFAULT_WINDOW)
+    threads = arguments.get("threads")
     check_count("sequences", sequences, 1, 10**9)
     check_count("window", window, 2, 10**9)
     if replayed and sequences:
@@ -113,13 +132,15 @@ def evaluate_in_full(
     truth = find_truth(model, [name for name, _ in tables], label, classes, names)
     with using_threads(threads):
         if replayed:
-            found = replay(model, tables, truth, reading)
+            found = replay_logs(
+                model, one_by_one(tables, reading), [name for name, _ in tables], truth, arguments.row_options
+            )
             truth.check_some_normal(found.normal_rows)
             return found
-        return _evaluate(model, tables, truth, reading, sequences, window, seed, progress)
+        return _evaluate(model, tables, truth, arguments, progress)
 
 
-def _own_label(model: Model, tables: Sequence[Named], reading: ReadOptions) -> str | None:
+def _own_label(model: FittedModel, tables: Sequence[Named], reading: ReadOptions) -> str | None:
     """The model's label column, if every table has it. A pipe cannot be looked at twice."""
     for name, rows in tables if model.schema.label else ():
         if is_path(rows) and is_pipe(name):
@@ -131,49 +152,45 @@ def _own_label(model: Model, tables: Sequence[Named], reading: ReadOptions) -> s
 
 
 def _evaluate(
-    model: Model,
-    tables: Sequence[Named],
-    truth: Truth,
-    reading: ReadOptions,
-    sequences: int | None,
-    window: int,
-    seed: int,
-    progress: Progress,
+    model: FittedModel, tables: Sequence[Named], truth: Truth, arguments: Arguments, progress: Progress
 ) -> Evaluation:
-    with open_tables(tables, reading) as opened:
+    window = arguments.get("window", _DEFAULT_WINDOW)
+    seed = arguments.seed
+    with open_tables(tables, arguments.options(ReadOptions)) as opened:
         for table in opened:
             table.borrow_names([model.schema.layout])
             table.require([truth.label] if truth.label else [], "Check `label`.")
-        schema = with_missing(model.schema, reading)
-        recordings, tally = read_recordings(opened, schema, truth.label, truth.owners, reading.skip_bad_rows)
-    truth.check_some_normal(sum(int((own.owners == 0).sum()) for own in recordings))
-    if model.needs_order:
-        check_oldest_first(recordings, model.schema)
+        labelled, counts = read_labelled(opened, model.schema, truth.label, truth.owners, arguments.row_options)
+    truth.check_some_normal(sum(int((table.owners == 0).sum()) for table in labelled))
+    for own in labelled if model.needs_order else ():
+        own.rows.check_oldest_first(model.schema.time_format)
+    recordings = through_tracks(labelled, Intake.of(model, model.rule))
+    rows = recordings.context.window
     samples, training_rows = fresh_rows(model, recordings)
     experiment = None
-    if sequences:
-        first = recordings[samples[0].places[0, 0] if len(samples[0]) else 0]
-        baseline = model.features.baseline(first.values[: model.features.baseline_rows])
+    if sequences := arguments.get("sequences"):
+        baseline = rows.baselines[rows.recordings[samples[0].places[0] if len(samples[0]) else 0]]
         experiment = run_experiment(model, [own.values for own in samples], baseline, sequences, window, seed)
     return Evaluation(
         model=model,
         samples=samples,
         training_rows=training_rows,
-        tally=tally,
+        counts=counts,
         errors=measure_errors(model, samples, window),
         bounds=certified_bounds(model, held_out_error(model))[0],
-        importance=permutation_importance(model, samples, recordings, seed, progress),
+        importance=permutation_importance(model, samples, rows, seed, progress),
         experiment=experiment,
     )
 
 
-def replay_figures(model: Model, found: Replay) -> dict[str, Any]:
+def replay_figures(model: FittedModel, found: Replay) -> dict[str, Any]:
     events = [
         {
             "label": event.label,
             "file": event.onset.file,
             "row": event.onset.row,
             "time": event.onset.time or None,
+            "group": event.onset.group or None,
             "rows": event.rows,
             "caught": event.alarm is not None,
             "alarm_row": event.alarm and event.alarm.place.row,

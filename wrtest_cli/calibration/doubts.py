@@ -1,7 +1,7 @@
 """Reasons not to trust a threshold."""
 
 from wrtest_cli.calibration.thresholds import Calibration
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
 from wrtest_cli.model.scores import Scores
 from wrtest_cli.stats.rates import measured_rate
 from wrtest_cli.stats.windows import widened
@@ -11,7 +11,7 @@ _MOST_NOVEL = 0.02
 _EPISODE_ROWS = 30
 
 
-def doubts(model: Model, found: Calibration) -> list[str]:
+def doubts(model: FittedModel, found: Calibration) -> list[str]:
     scores = found.null.scores
     warnings = []
     if looks := _faulty_looks(model, scores):
@@ -24,19 +24,19 @@ def doubts(model: Model, found: Calibration) -> list[str]:
     return warnings
 
 
-def _faulty_looks(model: Model, scores: Scores) -> str | None:
+def _faulty_looks(model: FittedModel, scores: Scores) -> str | None:
     """Against the held-out null rows: too many on the wrong side, or too long a stretch of them."""
     null = model.hypotheses[0]
     if len(null.held_out):
         wrong = scores.null < 0
         usual = null.held_out.null < 0
-        expected = measured_rate(usual, null.memory)
+        expected = measured_rate(usual, null.correlation_time)
         if measured_rate(wrong).interval[0] > expected.interval[1]:
             return (
                 f"{wrong.mean():.0%} of these rows look faulty, against {usual.mean():.0%} of the held-out null rows."
             )
         # A fault's rows come together, which widens the interval above until it hides them.
-        length = int(_EPISODE_ROWS * max(null.memory, 1))
+        length = int(_EPISODE_ROWS * max(null.correlation_time, 1))
         if len(wrong) > length and expected.interval[1] < 0.4:
             worst = int(widened(wrong.astype(int), 1, length).max())
             if worst >= (0.7 + 0.5 * expected.interval[1]) * length:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wrtest_cli.arrays import Floats, Ints, evenly_spaced
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
 
 type Hashes = NDArray[np.uint64]
 
@@ -16,7 +16,7 @@ _LONGEST_RUN = 64
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def training_index(model: Model, rows: Floats) -> Ints:
+def training_index(model: FittedModel, rows: Floats) -> Ints:
     """For each row, its number among the training rows of all hypotheses in turn, or −1."""
     found = np.full(len(rows), -1)
     fresh = _row_hashes(rows)

@@ -9,7 +9,7 @@ from wrtest_cli.arrays import Floats
 from wrtest_cli.parallel import imap
 
 _RESAMPLES = 40
-_BLOCK_MEMORIES = 6
+_BLOCK_CORRELATION_TIMES = 6
 _OPTIMISM = 6.0  # standard deviations, over the number of independent stretches: few of them understate the spread
 _MOST_STRETCHES = 2000
 
@@ -17,11 +17,15 @@ _MOST_STRETCHES = 2000
 class Resampler:
     """n quiet rows do not show that a bad one is rarer than 1 in n, so one short burst of bad scores joins them."""
 
-    def __init__(self, scores: Floats, memory: float, bad_score: float, seed: int) -> None:
+    def __init__(self, scores: Floats, correlation_time: float, bad_score: float, seed: int) -> None:
         rows = len(scores)
-        self.block = 1 if memory == 1 else max(1, min(math.ceil(_BLOCK_MEMORIES * memory), rows // 4))
-        self.optimism = _OPTIMISM * float(scores.std()) * (memory - 1) / rows
-        self.scores = np.append(scores, np.full(math.ceil(memory**0.6), bad_score))
+        self.block = (
+            1
+            if correlation_time == 1
+            else max(1, min(math.ceil(_BLOCK_CORRELATION_TIMES * correlation_time), rows // 4))
+        )
+        self.optimism = _OPTIMISM * float(scores.std()) * (correlation_time - 1) / rows
+        self.scores = np.append(scores, np.full(math.ceil(correlation_time**0.6), bad_score))
         self._seed = seed
 
     def measure(self, rows: int, figures: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:

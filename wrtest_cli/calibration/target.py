@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from wrtest_cli.checks import check_between, check_choice, check_count, seconds_in
 from wrtest_cli.errors import InputError
 from wrtest_cli.model.rule import MOST_BATCH_ROWS, NOVEL_CHOICES, Rule
-from wrtest_cli.tables.schema import Clock
+from wrtest_cli.schema.columns import Clock
 from wrtest_cli.text import shown
 
 _LONGEST_RUN = 1e15

@@ -11,9 +11,9 @@ from wrtest_cli.calibration.resampling import Resampler
 from wrtest_cli.calibration.run_length import threshold_for_run
 from wrtest_cli.errors import NoResultError
 from wrtest_cli.lfd.band import SCORE_STEP
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
 from wrtest_cli.model.rule import WILD_SCORE, Rule
-from wrtest_cli.stats.dependence import ALIKE_MEMORY, correlation_time
+from wrtest_cli.stats.dependence import ALIKE_CORRELATION_TIME, correlation_time
 from wrtest_cli.stats.rates import measured_rate
 
 _BATCH_MARGIN = 0.75
@@ -38,11 +38,14 @@ class Calibration:
         return self.rule.arl is not None and self.rule.arl > _EXTRAPOLATED * len(self.null.scores)
 
 
-def calibrate(model: Model, null: NullScores, target: Rule, seed: int) -> Calibration:
+def calibrate(model: FittedModel, null: NullScores, target: Rule, seed: int) -> Calibration:
     """`target` is the rule wanted, with its alpha or arl, but without its thresholds."""
     target.check_for(len(model.hypotheses))
     _require_rows(null, 1)
-    target = replace(target, independent_rows=max(model.hypotheses[0].memory, null.memory) < ALIKE_MEMORY)
+    target = replace(
+        target,
+        independent_rows=max(model.hypotheses[0].correlation_time, null.correlation_time) < ALIKE_CORRELATION_TIME,
+    )
     if target.mode == "cusum":
         return _for_cusum(model, null, replace(target, shared_statistic=model.rule.shared_statistic), seed)
     found = _for_rows(null, target) if target.mode == "rows" else _for_batches(model, null, target, seed)
@@ -56,7 +59,7 @@ def calibrate(model: Model, null: NullScores, target: Rule, seed: int) -> Calibr
 
 def least_alpha(null: NullScores) -> float:
     """The smallest share of rows in alarm that these rows can show."""
-    return min((1 + (null.memory - 1) / 4) / (len(null.scores) + 1), 0.5)
+    return min((1 + (null.correlation_time - 1) / 4) / (len(null.scores) + 1), 0.5)
 
 
 def _require_rows(null: NullScores, needed: int) -> None:
@@ -72,12 +75,12 @@ def _for_rows(null: NullScores, target: Rule) -> Calibration:
     """A fresh row falls below the k-th lowest of n with probability k / (n + 1), and a little more if rows cluster."""
     scores = null.scores
     alpha = target.alpha or 0.0
-    memory = null.memory
+    rows_as_one = null.correlation_time
     _require_rows(null, math.ceil(least_alpha(null) * (len(scores) + 1) / alpha - 1 - 1e-6))
     places = alpha * (len(scores) + 1)
     # Bad scores cluster less than scores do. Fresh rows have shown their drift, so half is caution enough.
     least = 1 if null.out_of_fold else max(places / 2, 1)
-    rank = int(max(places - 0.6 * (memory - 1), least) + 1e-9)
+    rank = int(max(places - 0.6 * (rows_as_one - 1), least) + 1e-9)
     always_alarm = scores.novel & (target.novel == "alarm") & (scores.faults > 0)
     threshold = float(np.sort(np.where(always_alarm, -np.inf, scores.null))[rank - 1])
     if threshold == -np.inf:
@@ -87,10 +90,10 @@ def _for_rows(null: NullScores, target: Rule) -> Calibration:
         )
     rule = replace(target, threshold=threshold)
     rate = measured_rate(rule.row_alarms(scores))
-    return Calibration(rule, null, math.ceil(memory), rate.share, rate.interval)
+    return Calibration(rule, null, math.ceil(rows_as_one), rate.share, rate.interval)
 
 
-def _typical_fault_scores(model: Model) -> Floats:
+def _typical_fault_scores(model: FittedModel) -> Floats:
     """Of each fault's own statistic or, with no taught fault, of the guard's."""
     if not model.faults:
         return np.array([-np.log(model.detector.guard.novel_at)])
@@ -98,12 +101,12 @@ def _typical_fault_scores(model: Model) -> Floats:
     return np.array([min(float(np.median(scores)), -0.25) if len(scores) else -1.0 for scores in held_out])
 
 
-def _for_batches(model: Model, null: NullScores, target: Rule, seed: int) -> Calibration:
+def _for_batches(model: FittedModel, null: NullScores, target: Rule, seed: int) -> Calibration:
     size = target.batch_size or 1
     alpha = target.alpha or 0.0
     _require_rows(null, max(math.ceil(1 / alpha), 3 * size))
     evidence = target.evidence(null.scores)
-    resampler = Resampler(evidence, null.memory, float(np.median(_typical_fault_scores(model))), seed)
+    resampler = Resampler(evidence, null.correlation_time, float(np.median(_typical_fault_scores(model))), seed)
     rows = int(np.clip(10 * size / alpha, _BATCH_STREAM_ROWS[0], max(_BATCH_STREAM_ROWS[1], 20 * size)))
 
     def batch_means(stream: Floats) -> Floats:
@@ -119,7 +122,7 @@ def _for_batches(model: Model, null: NullScores, target: Rule, seed: int) -> Cal
     return Calibration(replace(target, threshold=threshold), null, resampler.block, achieved, interval)
 
 
-def _for_cusum(model: Model, null: NullScores, target: Rule, seed: int) -> Calibration:
+def _for_cusum(model: FittedModel, null: NullScores, target: Rule, seed: int) -> Calibration:
     """Each statistic gets its own threshold, for its own share of the false alarms."""
     _require_rows(null, _LEAST_RUN_ROWS)
     guard = null.scores.guard
@@ -131,7 +134,8 @@ def _for_cusum(model: Model, null: NullScores, target: Rule, seed: int) -> Calib
     count = 1 if rule.shared_statistic else len(bad_scores)
     run = (target.arl or 0.0) * count / (1 - _GUARD_SHARE * has_guard)
     resamplers = [
-        Resampler(own, null.memory_of(own), bad, seed) for own, bad in zip(evidence[:count], bad_scores, strict=False)
+        Resampler(own, null.correlation_time_of(own), bad, seed)
+        for own, bad in zip(evidence[:count], bad_scores, strict=False)
     ]
     found = [threshold_for_run(resampler, run, effort=1 / count) for resampler in resamplers]
     thresholds = tuple(own.threshold for own in found)

@@ -1,14 +1,15 @@
 """`wrtest calibrate radius` and `wrtest calibrate threshold`."""
 
-from dataclasses import asdict
 from typing import Annotated
 
 from typer import Argument, Option
 
+from wrtest_cli.api.outputs import MODEL, PICTURE, check_outputs, write_whole
 from wrtest_cli.cli.options import (
     Columns,
     Common,
-    Goal,
+    FalseAlarms,
+    Group,
     Labels,
     Method,
     ModelPath,
@@ -16,10 +17,8 @@ from wrtest_cli.cli.options import (
     Reading,
     SampleFiles,
     Signals,
-    library_options,
+    arguments_of,
 )
-from wrtest_cli.io.write.atomic import check_outputs, write_whole
-from wrtest_cli.io.write.kinds import MODEL, PICTURE
 from wrtest_cli.report.plain import print_json, print_warnings
 
 
@@ -37,49 +36,42 @@ def radius(
     check_outputs([(plot, PICTURE)], files, common.json)
 
     from wrtest_cli.api.fitting import try_radii
-    from wrtest_cli.evaluation.summary import skipped_warning
 
-    options = library_options(labels, columns, signals, method, reading, **common.for_library)
+    options = arguments_of(labels, columns, signals, method, reading, common)
     with common.progress() as progress:
-        dataset, found = try_radii(files, options, progress)
-    warnings = skipped_warning(dataset.tally.bad)
+        found = try_radii(files, options, progress)
     if plot:
         from wrtest_cli.report.plots import radius_plot
 
-        write_whole(plot, radius_plot(found, plot))
+        write_whole(plot, radius_plot(found.curve, plot))
     if common.json:
-        particulars = {
-            "columns": dataset.schema.names,
-            "ignored_columns": dataset.schema.ignored,
-            "skipped_rows": dataset.tally.bad,
-            "other_class_rows": dataset.tally.other_classes,
-            "warnings": warnings,
-        }
-        print_json(asdict(found) | particulars)
+        print_json(found.figures())
     if page := common.page(plot):
         from wrtest_cli.report.radius import print_radius_curve
 
-        print_radius_curve(page, dataset.schema, found)
-    print_warnings(warnings)
+        print_radius_curve(page, found.dataset.schema, found.curve)
+    print_warnings(found.warnings)
 
 
 def threshold(
     model_path: ModelPath,
     output: Annotated[str, Option("--output", "-o", metavar="FILE", help="Where to write the model; may be MODEL.")],
-    goal: Goal,
+    false_alarms: FalseAlarms,
     reading: Reading,
     common: Common,
     files: Annotated[
         list[str] | None, Argument(metavar="NULL_FILE", help="Normal rows. Default: the stored out-of-fold scores.")
     ] = None,
+    group: Group = None,
 ) -> None:
     """Give a model a rule that keeps a false-alarm target."""
     check_outputs([(output, MODEL)], files or [], common.json)
 
     from wrtest_cli.api.calibrating import calibrate_in_full
-    from wrtest_cli.api.models import load, save
+    from wrtest_cli.api.storing import load, save
 
-    found = calibrate_in_full(load(model_path), files or None, library_options(goal, reading, **common.for_library))
+    options = arguments_of(false_alarms, reading, common, group=group)
+    found = calibrate_in_full(load(model_path), files or None, options)
     save(found.model, output)
     if common.json:
         print_json(found.figures())

@@ -4,9 +4,18 @@ from typing import Annotated
 
 from typer import Option
 
-from wrtest_cli.cli.options import Common, Labels, ModelPath, Plot, Reading, SampleFiles, library_options, text_option
-from wrtest_cli.io.write.atomic import check_outputs, write_whole
-from wrtest_cli.io.write.kinds import PICTURE
+from wrtest_cli.api.outputs import PICTURE, check_outputs, write_whole
+from wrtest_cli.cli.options import (
+    Common,
+    Group,
+    Labels,
+    ModelPath,
+    Plot,
+    Reading,
+    SampleFiles,
+    arguments_of,
+    text_option,
+)
 from wrtest_cli.report.plain import print_json, print_warnings
 
 
@@ -21,16 +30,17 @@ def evaluate(
     ] = False,
     sequences: Annotated[int | None, text_option("N", "Also time the detection of N spliced changes.")] = None,
     window: Annotated[int, text_option("ROWS", "Rows on each side of a change, and in a CUSUM trial.")] = 200,
+    group: Group = None,
     plot: Plot = None,
 ) -> None:
     """Measure a model's errors on fresh labelled rows, or replay logs."""
     check_outputs([(plot, PICTURE)], [model_path, *files], common.json)
 
     from wrtest_cli.api.evaluating import Evaluation, evaluate_in_full, replay_figures
-    from wrtest_cli.api.models import load
+    from wrtest_cli.api.storing import load
 
     model = load(model_path)
-    options = library_options(labels, reading, replay=replay, sequences=sequences, window=window, **common.for_library)
+    options = arguments_of(labels, reading, common, group=group, replay=replay, sequences=sequences, window=window)
     with common.progress() as progress:
         found = evaluate_in_full(model, files, options, progress)
     if plot:

@@ -4,20 +4,19 @@ from typing import Annotated
 
 from typer import Option
 
+from wrtest_cli.api.outputs import MODEL, check_outputs
 from wrtest_cli.cli.options import (
     Columns,
     Common,
-    Goal,
+    FalseAlarms,
     Labels,
     Method,
     Reading,
     SampleFiles,
     Signals,
-    library_options,
+    arguments_of,
     text_option,
 )
-from wrtest_cli.io.write.atomic import check_outputs
-from wrtest_cli.io.write.kinds import MODEL
 from wrtest_cli.report.plain import print_json, print_warnings
 
 
@@ -27,7 +26,7 @@ def fit(
     labels: Labels,
     columns: Columns,
     signals: Signals,
-    goal: Goal,
+    false_alarms: FalseAlarms,
     method: Method,
     reading: Reading,
     common: Common,
@@ -37,24 +36,17 @@ def fit(
     """Fit a certified detector to normal rows, with or without samples of faults, and store it."""
     check_outputs([(output, MODEL)], files, common.json)
 
-    from wrtest_cli.api.calibrating import calibration_figures
     from wrtest_cli.api.fitting import fit_in_full
-    from wrtest_cli.api.models import model_figures, save
+    from wrtest_cli.api.storing import save
 
-    groups = labels, columns, signals, goal, method, reading
-    options = library_options(*groups, radius=radius, solver=solver, **common.for_library)
+    groups = labels, columns, signals, false_alarms, method, reading
+    options = arguments_of(*groups, common, radius=radius, solver=solver)
     with common.progress() as progress:
         fitted = fit_in_full(files, options, progress)
     model = fitted.model
     save(model, output)
     if common.json:
-        particulars = {
-            "skipped_rows": model.provenance.skipped_rows,
-            "other_class_rows": model.provenance.other_class_rows,
-            "solve_seconds": fitted.solve_seconds,
-            "calibration": fitted.calibration and calibration_figures(model, fitted.calibration),
-        }
-        print_json(model_figures(model, fitted.summary) | particulars)
+        print_json(fitted.figures())
     if page := common.page(output):
         from wrtest_cli.report.model import print_model
 

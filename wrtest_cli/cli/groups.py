@@ -37,7 +37,8 @@ def add_command(app: typer.Typer, name: str, command: Callable[..., None]) -> No
                 plain = "Arguments" if isinstance(parameter, TyperArgument) else "Options"
                 heading = headings.get("quiet" if parameter.name == "help" else parameter.name or "", plain)
                 if record := parameter.get_help_record(ctx):
-                    sections.setdefault(heading, []).append(record)
+                    name, text = record  # after an argument's name, Typer puts its Python type
+                    sections.setdefault(heading, []).append((name.partition(" <")[0], text))
             for heading, records in sections.items():
                 with formatter.section(heading):
                     formatter.write_dl(records)

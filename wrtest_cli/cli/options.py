@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from wrtest_cli.api.outputs import is_stdout
 from wrtest_cli.errors import InputError
-from wrtest_cli.io.write.atomic import is_stdout
 from wrtest_cli.progress import Progress
 from wrtest_cli.report.progress_bar import progress_bar
 
 if TYPE_CHECKING:
+    from wrtest_cli.api.arguments import Arguments
     from wrtest_cli.report.console import Page
 
 _LISTS = {"classes", "names", "columns", "ignore", "categorical", "missing", "keep", "weights"}
@@ -27,10 +28,12 @@ def comma_list(text: str | None) -> list[str]:
     return [item.strip() for row in rows for item in row if item.strip()]
 
 
-def library_options(*groups: Any, **others: Any) -> dict[str, Any]:
+def arguments_of(*groups: Any, **others: Any) -> Arguments:
     """The groups' options and any others, as the library's keyword arguments."""
+    from wrtest_cli.api.arguments import Arguments
+
     given = {name: value for group in groups for name, value in asdict(group).items()} | others
-    return {name: _converted(name, value) for name, value in given.items() if value is not None}
+    return Arguments({name: _converted(name, value) for name, value in given.items() if value is not None})
 
 
 def _converted(name: str, value: Any) -> Any:
@@ -57,12 +60,14 @@ def text_option(metavar: str, help_text: str) -> Any:
     return Option(metavar=metavar, help=help_text)
 
 
+# Typer drops the metadata of an alias that is declared with `type`.
 ModelPath = Annotated[str, Argument(metavar="MODEL", help="A model written by `wrtest fit`.")]
 SampleFiles = Annotated[
     list[str],
     Argument(metavar="FILE", help="One file for each hypothesis, the null (normal) first; or any files, with --label."),
 ]
 Plot = Annotated[str | None, Option(metavar="FILE", help="Draw a picture: .png, .svg or .pdf.", callback=_plot_path)]
+Group = Annotated[str | None, text_option("COLUMN|off", "Names each row's machine. Default: the model's.")]
 BatchSize = Annotated[int | None, text_option("K", "Judge the mean score of each K rows.")]
 Novel = Annotated[str | None, text_option("alarm|ignore", "Whether a row unlike every sample alarms, as `unknown`.")]
 
@@ -104,7 +109,7 @@ class Signals:
 
 
 @dataclass(frozen=True)
-class Goal:
+class FalseAlarms:
     """False alarms."""
 
     alpha: Annotated[float | None, text_option("A", "The share of normal rows or batches that may alarm.")] = None
@@ -152,10 +157,6 @@ class Common:
     quiet: Annotated[bool, Option("--quiet", "-q", help="Print nothing on a healthy run.")] = False
     threads: Annotated[int | None, text_option("N", "Use at most N threads. Default: all cores.")] = None
     seed: Annotated[int, text_option("N", "Seeds resampling; the same seed writes the same bytes.")] = 0
-
-    @property
-    def for_library(self) -> dict[str, int | None]:
-        return {"threads": self.threads, "seed": self.seed}
 
     def progress(self) -> AbstractContextManager[Progress]:
         return progress_bar(not self.quiet)

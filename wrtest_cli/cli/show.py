@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
+from wrtest_cli.api.outputs import LFDS, PICTURE, check_outputs, write_whole
 from wrtest_cli.cli.options import Common, ModelPath, Plot, text_option
-from wrtest_cli.io.write.atomic import check_outputs, whole_file, write_whole
-from wrtest_cli.io.write.kinds import LFDS, PICTURE
 from wrtest_cli.report.plain import print_json, print_warnings
 
 
@@ -17,23 +16,17 @@ def show(
     """Print a stored model's tables, or draw it."""
     check_outputs([(lfd, LFDS), (plot, PICTURE)], [model_path], common.json)
 
-    from wrtest_cli.api.models import load, model_figures
-    from wrtest_cli.evaluation.summary import summarise
-    from wrtest_cli.parallel import using_threads
+    from wrtest_cli.api.describing import model_figures, projection_of, summary_of, write_lfds
+    from wrtest_cli.api.storing import load
 
     model = load(model_path)
-    with using_threads(common.threads):
-        summary = summarise(model)
-        if lfd:
-            from wrtest_cli.io.write.lfds import lfd_csv
+    summary = summary_of(model, common.threads)
+    if lfd:
+        write_lfds(model, lfd)
+    if plot:
+        from wrtest_cli.report.model_plot import model_plot
 
-            with whole_file(lfd) as file:
-                file.writelines(lfd_csv(model))
-        if plot:
-            from wrtest_cli.evaluation.plane import project
-            from wrtest_cli.report.model_plot import model_plot
-
-            write_whole(plot, model_plot(model, project(model), plot))
+        write_whole(plot, model_plot(model, projection_of(model, common.threads), plot))
     if common.json:
         print_json(model_figures(model, summary))
     if page := common.page(lfd, plot):

@@ -1,7 +1,7 @@
 """How a model's whole rule fares on labelled rows that it has not seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,15 +10,14 @@ from wrtest_cli.calibration.recognition import training_index
 from wrtest_cli.errors import InputError
 from wrtest_cli.model.bounds import row_rule
 from wrtest_cli.model.held_out import mistakes
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
 from wrtest_cli.model.scores import Scores
-from wrtest_cli.monitors.state import WatchState
-from wrtest_cli.monitors.verdicts import Stretch
-from wrtest_cli.parallel import blocks_of
+from wrtest_cli.monitoring.charts.choice import chart_for
+from wrtest_cli.monitoring.fleet import Fleet
+from wrtest_cli.monitoring.recordings import Recordings
+from wrtest_cli.schema.chunk import Chunk, Group
 from wrtest_cli.stats.rates import Rate, measured_rate
 from wrtest_cli.stats.roc import area_under_curve
-from wrtest_cli.tables.loaded import Recording
-from wrtest_cli.watch.loop import new_monitor
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class FreshRows:
 
     scores: Scores
     values: Floats
-    places: Ints  # row × 2: its recording, and its place there
+    places: Ints  # among the rows of all the recordings
 
     def __len__(self) -> int:
         return len(self.values)
@@ -45,13 +44,10 @@ class Errors:
     auc: float | None
 
 
-def fresh_rows(model: Model, recordings: Sequence[Recording]) -> tuple[list[FreshRows], int]:
+def fresh_rows(model: FittedModel, recordings: Recordings) -> tuple[list[FreshRows], int]:
     """For each owner, scored as `detect` would; and how many rows were left out for being training rows."""
-    scores = Scores.joined([model.score_recording(recording.values) for recording in recordings])
-    values = np.vstack([recording.values for recording in recordings])
-    owners = np.concatenate([recording.owners for recording in recordings])
-    sizes = [len(recording.values) for recording in recordings]
-    places = np.column_stack([np.repeat(np.arange(len(sizes)), sizes), np.concatenate(list(map(np.arange, sizes)))])
+    scores = recordings.context.scores(model)
+    values, owners = recordings.values, recordings.owners
     found = []
     training_rows = 0
     for owner in range(max(len(model.hypotheses), 2)):
@@ -63,7 +59,7 @@ def fresh_rows(model: Model, recordings: Sequence[Recording]) -> tuple[list[Fres
                 f"Every row given for {model.decisions[owner]} is one that the model was fitted on, so none can test "
                 "it. Give fresh rows, or see the held-out error in `wrtest show`."
             )
-        found.append(FreshRows(scores[new], values[new], places[new]))
+        found.append(FreshRows(scores[new], values[new], new))
     if not any(map(len, found)):
         raise InputError(
             f"No row could be scored and belongs to {', '.join(model.names)}. "
@@ -72,7 +68,7 @@ def fresh_rows(model: Model, recordings: Sequence[Recording]) -> tuple[list[Fres
     return found, training_rows
 
 
-def measure_errors(model: Model, samples: Sequence[FreshRows], window: int) -> Errors:
+def measure_errors(model: FittedModel, samples: Sequence[FreshRows], window: int) -> Errors:
     rule = model.rule
     trial_rows = {"rows": 1, "batch": rule.batch_size, "cusum": window}[rule.mode]
     for name, sample in zip(model.decisions, samples, strict=False):
@@ -100,19 +96,23 @@ def measure_errors(model: Model, samples: Sequence[FreshRows], window: int) -> E
     )
 
 
-def _trials(model: Model, scores: Scores, size: int) -> tuple[Flags, Ints]:
-    """Whether each trial alarmed, and its decision, from the very monitors that `detect` runs."""
+def _trials(model: FittedModel, scores: Scores, size: int) -> tuple[Flags, Ints]:
+    """Whether each trial alarmed, and its decision, from the very charts that `detect` runs."""
     if not len(scores):
         return np.zeros(0, bool), np.zeros(0, np.int64)
-    state = WatchState.fresh(model)
-    usable = len(scores) // size * size
+    trials = len(scores) // size
+    scores = scores[: trials * size]
+    chart = chart_for(model, model.rule)
+    blank = Chunk("", 1, np.zeros((len(scores), 0)), np.zeros(len(scores), bool))
     if model.rule.mode != "cusum":
-        monitor = new_monitor(model, model.rule, state)
-        verdicts = monitor.update(Stretch(scores[:usable])) or monitor.finish()
-        assert verdicts is not None
+        rows = Fleet().assign(blank)
+        verdicts = chart.update(rows, scores) or chart.finish(rows.tracks)[0]
         return verdicts.alarm, verdicts.decision
-    decisions = []
-    for window in blocks_of(usable, size):
-        verdicts = new_monitor(model, model.rule, state).update(Stretch(scores[window]))
-        decisions.append(verdicts.alarms.decisions[0] if verdicts and len(verdicts.alarms) else 0)
-    return np.array(decisions) > 0, np.array(decisions)
+    # Each window gets a track of its own, so that its statistics start at 0.
+    windows = [Group(str(number)) for number in range(trials)]
+    rows = Fleet().assign(replace(blank, group_numbers=np.arange(len(scores)) // size, groups=windows))
+    decisions = np.zeros(trials, np.int64)
+    if found := chart.update(rows, scores):
+        alarmed, first = np.unique(found.alarms.entries // size, return_index=True)
+        decisions[alarmed] = found.alarms.decisions[first]
+    return decisions > 0, decisions

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats, Ints, evenly_spaced, runs_of
+from wrtest_cli.arrays import Floats, evenly_spaced
 from wrtest_cli.evaluation.errors import FreshRows
+from wrtest_cli.features.window import Window
 from wrtest_cli.guides.blend import fit_squash
 from wrtest_cli.guides.protocol import balanced_weights
 from wrtest_cli.guides.views import column_views
 from wrtest_cli.model.blame import by_column
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
 from wrtest_cli.parallel import imap
 from wrtest_cli.progress import Progress
 from wrtest_cli.stats.roc import area_under_curve
-from wrtest_cli.tables.loaded import Recording
 
 _ROWS = (50, 1000)  # of the null, and of the faults together
 _MOST_WORK = 3e10  # rows scored × the model's values
@@ -23,22 +23,21 @@ _WORK_PER_VALUE = 500  # scaling a value costs as much as comparing it with this
 
 
 def permutation_importance(
-    model: Model, samples: Sequence[FreshRows], recordings: Sequence[Recording], seed: int, progress: Progress
+    model: FittedModel, samples: Sequence[FreshRows], window: Window, seed: int, progress: Progress
 ) -> list[float | None]:
     """In a table too wide to try every column, those that differ least between the samples get None."""
     columns = len(model.schema.columns)
     catalogue = model.features.catalogue
     importance: list[float | None] = [None] * columns
-    sides = samples[0].places, np.vstack([sample.places for sample in samples[1:]])
+    sides = samples[0].places, np.concatenate([sample.places for sample in samples[1:]])
     if not all(map(len, sides)):
         return importance
     points = sum(len(hypothesis.ball.mass) for hypothesis in model.hypotheses)
     affordable = _MOST_WORK / (2 * (points + _WORK_PER_VALUE) * len(catalogue))  # rows a side × columns
     most = int(np.clip(affordable / columns, *_ROWS))
     in_order = bool(model.detector.guard.memory)
-    null, faults = (
-        _described(model, recordings, own[:most] if in_order else own[evenly_spaced(len(own), most)]) for own in sides
-    )
+    chosen = [own[:most] if in_order else own[evenly_spaced(len(own), most)] for own in sides]
+    null, faults = (model.features.describe_rows(window, np.sort(own)).features for own in chosen)
     rows = np.vstack([null, faults])
     # Shuffling a signal would be a fault of its own, so there the column is blanked.
     stand_ins = np.full(rows.shape, np.nan) if in_order else rows[np.random.default_rng(seed).permutation(len(rows))]
@@ -55,19 +54,7 @@ def permutation_importance(
     return importance
 
 
-def _described(model: Model, recordings: Sequence[Recording], places: Ints) -> Floats:
-    features = model.features
-    places = places[np.lexsort(places.T[::-1])]
-    parts = []
-    for run in runs_of(places[:, 0]):
-        values = recordings[places[run.start, 0]].values
-        parts.append(
-            features.describe_rows(values, features.baseline(values[: features.baseline_rows]), places[run, 1])[0]
-        )
-    return np.vstack(parts)
-
-
-def _most_different(model: Model, null: Floats, faults: Floats) -> list[int]:
+def _most_different(model: FittedModel, null: Floats, faults: Floats) -> list[int]:
     null, faults = map(model.detector.filler.fill, (null, faults))
     squashed = fit_squash(null, faults).apply(np.vstack([null, faults]))
     weights = column_views(squashed, balanced_weights(len(null), len(faults))).max(axis=0, keepdims=True)

@@ -7,7 +7,8 @@ import numpy as np
 from wrtest_cli.arrays import Floats, Ints, evenly_spaced
 from wrtest_cli.features.scaling import fit_scaling
 from wrtest_cli.model.bounds import row_rule
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
+from wrtest_cli.model.scores import Scores
 from wrtest_cli.stats.outliers import LARGEST, winsorised
 
 _MOST_POINTS = 1500
@@ -29,7 +30,7 @@ class Projection:
     decisions: Ints
 
 
-def project(model: Model) -> Projection:
+def project(model: FittedModel) -> Projection:
     balls = [hypothesis.ball.features for hypothesis in model.hypotheses]
     samples = winsorised([points[evenly_spaced(len(points), _MOST_POINTS)] for points in balls])
     origin, down, up, labels = _plane(model, samples)
@@ -38,8 +39,8 @@ def project(model: Model) -> Projection:
     margin = np.where(high > low, (0.08 if model.faults else 0.3) * (high - low), 1.0)
     steps = _LINE_POINTS if len(low) == 1 else int(np.clip(np.sqrt(_GRID_VALUES / len(origin)), 20, _GRID))
     grid = np.array(np.meshgrid(*np.linspace(low - margin, high + margin, steps).T))
-    alone = np.full(grid[0].size, not model.detector.guard.memory)
-    scores = model.detector.score(origin + grid.reshape(len(grid), -1).T @ up, alone)
+    on_grid = origin + grid.reshape(len(grid), -1).T @ up
+    scores = Scores.blank(len(on_grid), 1) if model.detector.guard.memory else model.detector.score(on_grid)
     rule = row_rule(model)
     points = np.clip(np.vstack(balls[:2]), -LARGEST, LARGEST)
     return Projection(
@@ -53,7 +54,7 @@ def project(model: Model) -> Projection:
     )
 
 
-def _plane(model: Model, samples: list[Floats]) -> tuple[Floats, Floats, Floats, list[str]]:
+def _plane(model: FittedModel, samples: list[Floats]) -> tuple[Floats, Floats, Floats, list[str]]:
     """position = (row − origin) @ down, and row = origin + position @ up; and the name of each coordinate.
 
     Above two features: along the line between the first two samples' means, and the widest spread across it.

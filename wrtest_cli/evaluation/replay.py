@@ -1,41 +1,45 @@
 """Run the stored rule over labelled logs, just as `detect` would, and set its alarms beside the true events."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from operator import attrgetter
 
 import numpy as np
 
-from wrtest_cli.arrays import Ints, last_index, runs_of
+from wrtest_cli.arrays import Ints, runs_of
 from wrtest_cli.evaluation.truth import Truth
-from wrtest_cli.io.csv.options import ReadOptions
-from wrtest_cli.io.inputs import Named, one_by_one
-from wrtest_cli.model.model import Model
-from wrtest_cli.monitors.events import ALARM, WARNING, Event
-from wrtest_cli.monitors.verdicts import Place, Stretch
-from wrtest_cli.tables.cells import label_key
-from wrtest_cli.tables.distinct import factorize
-from wrtest_cli.tables.labels import UNLABELLED
-from wrtest_cli.tables.table import Table
-from wrtest_cli.tables.times import row_seconds
-from wrtest_cli.watch.loop import Watch
-from wrtest_cli.watch.stream import StreamOptions
-from wrtest_cli.watch.trace import Trace
+from wrtest_cli.io.read.chunks import RowOptions
+from wrtest_cli.io.read.stream import watched
+from wrtest_cli.io.read.table import Table
+from wrtest_cli.model.model import FittedModel
+from wrtest_cli.monitoring.events import ALARM, WARNING, Event
+from wrtest_cli.monitoring.fleet import TrackedRows
+from wrtest_cli.monitoring.places import Place
+from wrtest_cli.monitoring.trace import Trace
+from wrtest_cli.monitoring.watch import Watch, WatchOptions
+from wrtest_cli.schema.cells import label_key
+from wrtest_cli.schema.distinct import factorize
+from wrtest_cli.schema.labels import UNLABELLED
 
 _DAY = 86_400
 
 
 @dataclass
 class TrueEvent:
-    """A run of rows in one file with one faulty label."""
+    """A run of one machine's rows in one file with one faulty label."""
 
     label: str
     onset: Place
     rows: int
+    first: int  # these two count the rows of the whole replay, from 1
+    last: int
     alarm: Event | None = None  # the first that was raised during it
 
     @property
     def delay(self) -> int | None:
-        """In rows; 0 for an alarm on its very first."""
+        """In the machine's own rows; 0 for an alarm on its very first."""
         return self.alarm.place.position - self.onset.position if self.alarm else None
 
 
@@ -59,32 +63,36 @@ class Replay:
 
     @property
     def false_alarms_per_day(self) -> float | None:
-        """Of normal rows."""
+        """Of one machine's normal rows."""
         days = self.normal_rows * (self.row_seconds or 0) / _DAY
         return len(self.false_alarms) / days if days else None
 
 
-def replay(model: Model, logs: Sequence[Named], truth: Truth, reading: ReadOptions) -> Replay:
-    options = StreamOptions([truth.label] if truth.label else [], None, reading.missing, reading.skip_bad_rows)
-    watch = Watch(model, model.rule, options)
+def replay_logs(
+    model: FittedModel, tables: Iterator[Table], names: list[str], truth: Truth, options: RowOptions
+) -> Replay:
+    """`names` are those of the tables."""
+    watch = Watch(model, model.rule, WatchOptions())
     found = Replay(Trace(model))
+    by_group: dict[str, list[TrueEvent]] = {}
     alarms = []
-    names = [name for name, _ in logs]
-    for step in watch.steps(_checked(one_by_one(logs, reading), truth.label)):
-        found.trace.add(step)
-        for event in watch.events(step):
-            alarms += [event] * (event.kind == ALARM)
+    options = replace(options, keep=[truth.label] if truth.label else [])
+    for update in watched(watch, _checked(tables, truth.label), options):
+        found.trace.add(update)
+        for event in watch.events(update):
+            alarms += [(update.origin + event.place.row, event)] * (event.kind == ALARM)
             found.warnings += [event.reasons] * (event.kind == WARNING)
-        if step.rows:
-            stretch = step.rows.stretch
-            _add_truth(found, stretch, *_labels(model, truth, stretch, names.index(stretch.file)))
-            if found.row_seconds is None and stretch.times is not None:
-                found.row_seconds = row_seconds(stretch.times, model.schema.time_format)
-    onsets = [event.onset.position for event in found.events]
-    during = np.searchsorted(onsets, [alarm.place.position for alarm in alarms], side="right") - 1
-    for alarm, number in zip(alarms, during.tolist(), strict=True):
-        latest = found.events[number] if number >= 0 else None
-        if latest and alarm.place.position < latest.onset.position + latest.rows:
+        if rows := update.rows:
+            labels, faults = _labels(model, truth, rows, names.index(rows.chunk.file))
+            found.normal_rows += int(np.sum(np.array(faults)[labels] == ""))
+            _add_true_events(by_group, rows, labels, faults, update.origin)
+            found.row_seconds = found.row_seconds or rows.chunk.row_seconds(model.schema.time_format)
+
+    found.events = sorted(chain(*by_group.values()), key=attrgetter("first"))
+    for row, alarm in alarms:
+        own = by_group.get(alarm.place.group, [])
+        begun = bisect_right(own, row, key=attrgetter("first"))
+        if begun and row <= (latest := own[begun - 1]).last:
             latest.alarm = latest.alarm or alarm
         else:
             found.false_alarms.append(alarm)
@@ -97,30 +105,37 @@ def _checked(tables: Iterator[Table], label: str | None) -> Iterator[Table]:
         yield table
 
 
-def _labels(model: Model, truth: Truth, stretch: Stretch, file: int) -> tuple[Ints, list[str]]:
+def _labels(model: FittedModel, truth: Truth, rows: TrackedRows, file: int) -> tuple[Ints, list[str]]:
     """Each row's label as a number, and what each number stands for: a fault, or "" for the null."""
     if not truth.label:
         owner = truth.of_files[file]
-        return np.zeros(len(stretch), np.int64), [model.decisions[owner] if owner else ""]
-    which, cells = factorize(stretch.kept[0])
+        return np.zeros(len(rows), np.int64), [model.decisions[owner] if owner else ""]
+    which, cells = factorize(rows.chunk.in_track_order(rows.chunk.kept[0]))
     owners = np.array([truth.owner(cell) for cell in cells])
     names = [
         "" if owner == 0 else model.names[owner] if 0 < owner <= model.faults else label_key(cell)
         for cell, owner in zip(cells, owners.tolist(), strict=True)
     ]
-    labelled = last_index(owners[which] != UNLABELLED)  # a row without a label goes with the one before
+    labelled = rows.segments.last_marked(owners[which] != UNLABELLED)  # a row without one goes with the one before
     return np.where(labelled >= 0, which[labelled], len(names)), [*names, ""]
 
 
-def _add_truth(found: Replay, stretch: Stretch, labels: Ints, names: list[str]) -> None:
-    for run in runs_of(labels):
-        name = names[labels[run.start]]
-        rows = run.stop - run.start
-        onset = stretch.place(run.start)
-        last = found.events[-1] if found.events else None
-        if not name:
-            found.normal_rows += rows
-        elif last and last.label == name and onset.row > 1 and last.onset.position + last.rows == onset.position:
-            last.rows += rows
+def _add_true_events(
+    by_group: dict[str, list[TrueEvent]], rows: TrackedRows, labels: Ints, faults: list[str], origin: int
+) -> None:
+    runs = [run for run in runs_of(rows.segments.owners * len(faults) + labels) if faults[labels[run.start]]]
+    onsets = rows.places(np.array([run.start for run in runs], np.int64))
+    ends = rows.places(np.array([run.stop - 1 for run in runs], np.int64))
+    for run, onset, end in zip(runs, onsets, ends, strict=True):
+        event = TrueEvent(faults[labels[run.start]], onset, run.stop - run.start, origin + onset.row, origin + end.row)
+        own = by_group.setdefault(onset.group, [])
+        if own and _goes_on(own[-1], event):
+            own[-1].rows += event.rows
+            own[-1].last = event.last
         else:
-            found.events.append(TrueEvent(name, onset, rows))
+            own.append(event)
+
+
+def _goes_on(earlier: TrueEvent, later: TrueEvent) -> bool:
+    same_file = earlier.first - earlier.onset.row == later.first - later.onset.row
+    return same_file and earlier.label == later.label and earlier.onset.position + earlier.rows == later.onset.position

@@ -9,9 +9,11 @@ from wrtest_cli.arrays import Floats, Ints
 from wrtest_cli.calibration.run_length import cusum_paths
 from wrtest_cli.errors import InputError
 from wrtest_cli.evaluation.hotelling import hotelling_t2
+from wrtest_cli.features.window import Window
 from wrtest_cli.limits import MOST_VALUES
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
 from wrtest_cli.stats.outliers import LARGEST, median_filled
+from wrtest_cli.stats.segments import Segments
 
 TYPE1_LEVELS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
 EXAMPLE_LEVEL = 0.05
@@ -41,12 +43,15 @@ def splice(null_rows: int, changed_rows: int, count: int, before: int, after: in
     return np.hstack([null, null_rows + changed])
 
 
-def model_statistic(model: Model, sequences: Floats, lead: int, baseline: Floats | None = None) -> Floats:
+def model_statistic(model: FittedModel, sequences: Floats, lead: int, baseline: Floats | None = None) -> Floats:
     """The highest CUSUM along each sequence of values (sequence × position × column), after its first `lead` rows.
 
     Windows reach across the change, so they count as delay.
     """
-    scores = model.score_values(sequences.reshape(-1, sequences.shape[2]), baseline)
+    count, length, columns = sequences.shape
+    baselines = None if baseline is None else np.tile(baseline, (count, 1))
+    window = Window.of(sequences.reshape(-1, columns), Segments(np.full(count, length)), baselines)
+    scores = model.score_rows(window, np.arange(len(window)))
     evidence = scores.pairs[:, : model.faults] if model.faults else scores.guard[:, None]
     by_sequence = np.nan_to_num(evidence).T.reshape(-1, *sequences.shape[:2])
     return np.asarray(cusum_paths(by_sequence[:, :, lead:]).max(axis=0))
@@ -68,7 +73,7 @@ def delay_at(detector: str, statistic: Floats, type1: float) -> Delay:
 
 
 def run_experiment(
-    model: Model, samples: Sequence[Floats], baseline: Floats | None, count: int, window: int, seed: int
+    model: FittedModel, samples: Sequence[Floats], baseline: Floats | None, count: int, window: int, seed: int
 ) -> Experiment:
     """`samples` holds the values of the null and of each fault. The sequences take the faults in turn."""
     lead = model.memory

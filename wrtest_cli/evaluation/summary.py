@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from wrtest_cli.arrays import evenly_spaced
+from wrtest_cli.features.window import Window
 from wrtest_cli.lfd.losses import divergences
 from wrtest_cli.lfd.norms import lengths
 from wrtest_cli.model.blame import by_column, fault_pushes
 from wrtest_cli.model.bounds import worst_errors
 from wrtest_cli.model.detector import PairTest
 from wrtest_cli.model.held_out import HeldOutError, errors_by_recording, held_out_error
-from wrtest_cli.model.model import Model
-from wrtest_cli.stats.dependence import ALIKE_MEMORY
+from wrtest_cli.model.model import FittedModel
+from wrtest_cli.stats.dependence import ALIKE_CORRELATION_TIME
 from wrtest_cli.stats.rates import Rate
 from wrtest_cli.text import counted, some_of
 
@@ -57,7 +58,7 @@ class Summary:
     warnings: list[str] = field(default_factory=list)
 
 
-def summarise(model: Model) -> Summary:
+def summarise(model: FittedModel) -> Summary:
     held_out = held_out_error(model)
     bounds, warnings = certified_bounds(model, held_out)
     if held_out.distinguishable is False:
@@ -77,18 +78,18 @@ def summarise(model: Model) -> Summary:
         pairs=list(map(_pair_figures, model.detector.tests)),
         leading_columns=leading,
         radius_meaning=_radius_meaning(model, list(leading)),
-        rows_are_alike=any(own.memory >= ALIKE_MEMORY for own in model.hypotheses),
+        rows_are_alike=any(own.correlation_time >= ALIKE_CORRELATION_TIME for own in model.hypotheses),
         warnings=warnings,
     )
 
 
-def _baselines_mark_the_samples(model: Model) -> bool:
+def _baselines_mark_the_samples(model: FittedModel) -> bool:
     null, *faults = (hypothesis.recordings for hypothesis in model.hypotheses)
     apart = any(not np.isin(own, null).any() for own in faults)
-    return bool(model.features.baseline_rows) and apart and not model.settings.by_recording
+    return bool(model.features.warm_up) and apart and not model.settings.by_recording
 
 
-def certified_bounds(model: Model, held_out: HeldOutError) -> tuple[list[float | None], list[str]]:
+def certified_bounds(model: FittedModel, held_out: HeldOutError) -> tuple[list[float | None], list[str]]:
     """The bounds to print, and a warning for any that the held-out rows do not bear out.
 
     Under `radius=auto` a bound is raised to the upper limit of its held-out error, where a later threshold or the
@@ -149,7 +150,7 @@ def _pair_figures(test: PairTest) -> PairFigures:
     )
 
 
-def _leading_columns(model: Model) -> dict[str, float]:
+def _leading_columns(model: FittedModel) -> dict[str, float]:
     """By how much further each pushes a fault's rows towards that fault than it pushes the null's."""
     if not model.faults:
         return {}
@@ -164,11 +165,11 @@ def _leading_columns(model: Model) -> dict[str, float]:
     return {model.schema.names[column]: float(shares[column]) for column in chosen}
 
 
-def _radius_meaning(model: Model, leading: list[str]) -> RadiusMeaning | None:
+def _radius_meaning(model: FittedModel, leading: list[str]) -> RadiusMeaning | None:
     """In the measurement that matters most. None where there is none, or where the ball is not round the rows."""
     features, detector = model.features, model.detector
     encoding = features.encoding
-    measurements = [model.schema.names[column] for column in encoding.catalogue.columns[encoding.signals]]
+    measurements = [model.schema.names[column] for column in encoding.measurements]
     if not measurements or detector.guard.memory:
         return None
     name = next((name for name in leading if name in measurements), measurements[0])
@@ -178,8 +179,9 @@ def _radius_meaning(model: Model, leading: list[str]) -> RadiusMeaning | None:
     feature = int(np.searchsorted(encoding.catalogue.columns, column))
     step = 1e-3 * float(detector.filler.spread[feature])
     moved = values + step * (np.arange(values.shape[1]) == column)
-    baseline = features.baseline(values)
-    before, after = (features.describe(own, baseline)[0][features.memory :] for own in (values, moved))
+    baselines = features.baselines(np.resize(values, (1, features.warm_up, values.shape[1])))
+    windows = (Window.of(own, baselines=baselines) for own in (values, moved))
+    before, after = (features.describe(window).features[features.memory :] for window in windows)
     observed = ~np.isnan(before[:, feature])
     offsets = detector.scaling.apply(detector.scaling.centre + np.nan_to_num(after - before)[observed])
     distance = float(np.median(lengths(offsets, model.settings.norm))) if observed.any() else 0.0

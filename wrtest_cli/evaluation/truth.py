@@ -7,10 +7,10 @@ import numpy as np
 
 from wrtest_cli.arrays import Ints, Texts
 from wrtest_cli.errors import InputError
-from wrtest_cli.model.model import Model
-from wrtest_cli.tables.cells import flag_key, label_key
-from wrtest_cli.tables.decoding import by_distinct
-from wrtest_cli.tables.labels import OTHER, UNLABELLED, Classes, check_classes, file_names
+from wrtest_cli.model.model import FittedModel
+from wrtest_cli.schema.cells import flag_key, label_key
+from wrtest_cli.schema.distinct import by_distinct
+from wrtest_cli.schema.labels import OTHER, UNLABELLED, Classes, check_classes, file_names
 from wrtest_cli.text import listed, shown
 
 
@@ -18,7 +18,7 @@ from wrtest_cli.text import listed, shown
 class Truth:
     """An owner is a hypothesis's number or, one past the last, a fault that was not taught."""
 
-    model: Model
+    model: FittedModel
     label: str | None
     classes: Sequence[str]  # as the user gave them
     of_files: Sequence[int]
@@ -58,7 +58,7 @@ class Truth:
 
 
 def find_truth(
-    model: Model, files: Sequence[str], label: str | None, classes: Sequence[str], names: Sequence[str]
+    model: FittedModel, files: Sequence[str], label: str | None, classes: Sequence[str], names: Sequence[str]
 ) -> Truth:
     """Files or classes are taken in the model's order, unless they bear its own names."""
     check_classes(classes)
@@ -75,12 +75,12 @@ def find_truth(
     return Truth(model, None, (), [owners[distinct.index(name)] for name in names])
 
 
-def _known_as(model: Model, label: str) -> int:
+def _known_as(model: FittedModel, label: str) -> int:
     owner = Classes([own.label for own in model.hypotheses]).owner(label)
     return Classes(model.names).owner(label) if owner == OTHER else owner
 
 
-def _in_order_or_by_name(model: Model, given: Sequence[str]) -> list[int]:
+def _in_order_or_by_name(model: FittedModel, given: Sequence[str]) -> list[int]:
     owners = [_known_as(model, name.split("+")[0] if _known_as(model, name) < 0 else name) for name in given]
     if min(owners) >= 0:
         return owners

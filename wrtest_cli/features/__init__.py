@@ -1,1 +1,1 @@
-"""From a table to the numbers that tests see: levels, gaps, lags, spans and baselines."""
+"""From a table to the numbers that tests see: an encoding, a list of fitted steps, and then gaps and scale."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from wrtest_cli.arrays import Floats, Ints
 from wrtest_cli.features.catalogue import Catalogue
-from wrtest_cli.tables.schema import NUMBER, Column, differs
+from wrtest_cli.schema.columns import NUMBER, Column, differs
 
 # That of a flag which is on half the time. Standardising would make a rare flag a wild value.
 LEVEL_SPREAD = 0.5
@@ -30,6 +30,11 @@ class Encoding:
         """The features that are measurements which vary."""
         varies = np.array([column.constant is None for column in self.columns])
         return np.flatnonzero(varies[self.catalogue.columns] & (self.catalogue.fixed_spreads == 0))
+
+    @property
+    def measurements(self) -> Ints:
+        """The columns of those."""
+        return self.catalogue.columns[self.signals]
 
     @cached_property
     def _special(self) -> list[int]:

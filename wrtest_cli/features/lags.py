@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats, Ints
+from wrtest_cli.arrays import last_index
 from wrtest_cli.features.catalogue import Catalogue
+from wrtest_cli.features.step import Described, Step
+from wrtest_cli.features.window import Window
 from wrtest_cli.stats.windows import delayed
 
 
 @dataclass(frozen=True)
-class Lags:
-    """The row itself first, then the older ones. With a count of 1, rows stand alone."""
+class Lags(Step):
+    """The row itself first, then the older ones."""
 
-    count: int = 1
+    count: int
 
     @property
     def memory(self) -> int:
@@ -23,15 +25,10 @@ class Lags:
     def options(self) -> dict[str, int]:
         return {"lags": self.count}
 
-    def catalogue(self, encoded: Catalogue) -> Catalogue:
-        return Catalogue.joined([encoded] * self.count)
+    def catalogue(self, before: Catalogue) -> Catalogue:
+        return Catalogue.joined([before] * self.count)
 
-    def scopes(self, encoded: Catalogue) -> list[Ints]:
-        return [np.arange(len(encoded) * self.count)]
-
-    def describe(self, encoded: Floats, present: Flags) -> tuple[Floats, Flags]:
-        if self.count == 1:
-            return encoded, present
-        rows = np.arange(len(present))
-        last_absent = np.maximum.accumulate(np.where(present, -1, rows))
-        return np.hstack([delayed(encoded, age) for age in range(self.count)]), rows - last_absent >= self.count
+    def apply(self, before: Described, window: Window) -> Described:
+        good_run = np.arange(len(window)) - last_index(~before.scorable)
+        joined = np.hstack([delayed(before.features, age) for age in range(self.count)])
+        return Described(joined, good_run >= self.count)

@@ -1,91 +1,89 @@
-"""From consecutive rows of values to features: encode, look back, and compare with the recording's own start."""
+"""From rows of values to features: encode them, then take them through a list of fitted steps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats, Ints, observed_mean
+from wrtest_cli.arrays import Floats, Ints, stacked
 from wrtest_cli.features.catalogue import Catalogue
-from wrtest_cli.features.context import Context
 from wrtest_cli.features.encoding import Encoding
-from wrtest_cli.features.gaps import without_extremes
-from wrtest_cli.parallel import blocks_of
-from wrtest_cli.stats.outliers import LARGEST
+from wrtest_cli.features.step import Described, Step
+from wrtest_cli.features.window import Window, in_parts
+from wrtest_cli.parallel import map_blocks
+from wrtest_cli.stats.segments import Segments
 
-_DESCRIBED_ROWS = 4096  # at a time
+_DESCRIBED_ROWS = 4096  # at a time, so that a step's many passes stay in the processor's cache
 
 
 @dataclass(frozen=True)
 class Features:
-    """With a baseline, the plain features are followed by each measurement's difference from it."""
-
     encoding: Encoding
-    context: Context
-    baseline_rows: int = 0
+    steps: tuple[Step, ...] = ()
 
-    @property
+    def then(self, step: Step) -> Features:
+        return replace(self, steps=(*self.steps, step))
+
+    @cached_property
     def memory(self) -> int:
-        return self.context.memory
+        """How many earlier rows a row's features depend on."""
+        return sum(step.memory for step in self.steps)
+
+    @cached_property
+    def warm_up(self) -> int:
+        """How many first rows of a recording are its baseline."""
+        return max((step.warm_up for step in self.steps), default=0)
 
     @property
     def needs_order(self) -> bool:
-        return bool(self.memory or self.baseline_rows)
+        return bool(self.memory or self.warm_up)
 
     @property
-    def options(self) -> dict[str, int | None]:
+    def options(self) -> dict[str, int]:
         """As a user would ask for these features."""
-        return {"lags": 1, "span": None, **self.context.options, "baseline": self.baseline_rows or None}
+        return {name: value for step in self.steps for name, value in step.options.items()}
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        return Catalogue.joined([self._plain, self._plain.take(self._compared)])
+        catalogue = self.encoding.catalogue
+        for step in self.steps:
+            catalogue = step.catalogue(catalogue)
+        return catalogue
 
     @cached_property
-    def scopes(self) -> list[Ints]:
-        """Subsets of the features for the guide to weigh against each other. The last suits a new recording best."""
-        plain = self.context.scopes(self.encoding.catalogue)
-        if not len(self._compared):
-            return plain
-        relative = np.arange(len(self._plain))
-        relative[self._compared] = len(self._plain) + np.arange(len(self._compared))
-        return plain + [relative[scope] for scope in plain]
+    def baseline_width(self) -> int:
+        return len(self.baselines(np.zeros((1, self.warm_up, len(self.encoding.columns))))[0])
 
-    def describe(self, values: Floats, baseline: Floats | None = None) -> tuple[Floats, Flags]:
-        """Row × feature, with NaN for gaps; and which rows can be scored."""
-        gaps = np.isnan(values)
-        present = np.asarray(~gaps.all(axis=1)) if gaps.any() else np.ones(len(values), bool)
-        plain, scored = self.context.describe(self.encoding.encode(values), present)
-        if baseline is None:
-            return plain, scored
-        return np.hstack([plain, np.clip(plain[:, self._compared], -LARGEST, LARGEST) - baseline]), scored
+    def describe(self, window: Window) -> Described:
+        gaps = np.isnan(window.values)
+        present = np.asarray(~gaps.all(axis=1)) if gaps.any() else np.ones(len(window), bool)
+        described = Described(self.encoding.encode(window.values), present)
+        for step in self.steps:
+            described = step.apply(described, window)
+        return Described(described.features, described.scorable & (window.ages >= self.memory))
 
-    def describe_rows(self, values: Floats, baseline: Floats | None, rows: Ints) -> tuple[Floats, Flags]:
-        """`describe` for some rows, each of which has a whole window. Only the stretches that hold them are read."""
-        if not self.memory:
-            return self.describe(values[rows], baseline)
-        described = []
-        scored = []
-        for stretch in np.split(rows, np.flatnonzero(np.diff(rows) > self.memory) + 1):
-            for block in blocks_of(len(stretch), _DESCRIBED_ROWS):
-                start = stretch[block][0] - self.memory
-                found = self.describe(values[start : stretch[block][-1] + 1], baseline)
-                described.append(found[0][stretch[block] - start])
-                scored.append(found[1][stretch[block] - start])
-        return np.vstack(described), np.concatenate(scored)
+    def describe_rows(self, window: Window, rows: Ints) -> Described:
+        """`describe` for some rows, which must rise. Only they and their pasts are read."""
+        parts = []
+        for part in in_parts(rows, self.memory, max(_DESCRIBED_ROWS, 8 * self.memory)):
+            around, places = window.around(part, self.memory)
+            features, scorable = self.describe(around)
+            parts.append(Described(features[places], scorable[places]))
+        return Described(stacked([part.features for part in parts]), np.concatenate([part.scorable for part in parts]))
 
-    def baseline(self, first_rows: Floats) -> Floats | None:
-        """What `describe` compares a recording with, from its first `baseline_rows` rows of values."""
-        if not self.baseline_rows:
-            return None
-        plain, scored = self.describe(first_rows)
-        return observed_mean(without_extremes([plain[scored][:, self._compared]])[0])
+    def baselines(self, first_rows: Floats) -> Floats:
+        """From values, as recording × row × column, to what a window of those recordings compares them with."""
+        count, rows, columns = first_rows.shape
+        if not self.warm_up:
+            return np.zeros((count, 0))
+        place = next(place for place, step in enumerate(self.steps) if step.warm_up)
+        earlier = replace(self, steps=self.steps[:place])
 
-    @cached_property
-    def _plain(self) -> Catalogue:
-        return self.context.catalogue(self.encoding.catalogue)
+        def of_some(recordings: slice) -> Floats:
+            own = first_rows[recordings]
+            window = Window.of(own.reshape(-1, columns), Segments(np.full(len(own), rows)))
+            features, scorable = earlier.describe(window)
+            by_recording = np.where(scorable[:, None], features, np.nan).reshape(len(own), rows, -1)
+            return self.steps[place].baselines(by_recording[:, min(earlier.memory, rows - 1) :])
 
-    @cached_property
-    def _compared(self) -> Ints:
-        measurements = self.encoding.catalogue.columns[self.encoding.signals]
-        return np.flatnonzero(np.isin(self._plain.columns, measurements) & bool(self.baseline_rows))
+        return np.vstack(map_blocks(of_some, count, 1 + _DESCRIBED_ROWS // rows))

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats, Ints
+from wrtest_cli.arrays import Floats, Ints
 from wrtest_cli.features.catalogue import Catalogue
+from wrtest_cli.features.step import Described, Step
+from wrtest_cli.features.window import Window
 from wrtest_cli.stats.windows import delayed, window_means
 
 _LATEST_ROWS = 3
@@ -28,7 +30,7 @@ class _Statistic(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Span:
+class Span(Step):
     length: int
     signals: Ints  # the encoded features that get window statistics
     centre: Floats  # these two put them on one footing
@@ -42,21 +44,18 @@ class Span:
     def options(self) -> dict[str, int]:
         return {"span": self.length}
 
-    def catalogue(self, encoded: Catalogue) -> Catalogue:
-        parts = [encoded]
+    def catalogue(self, before: Catalogue) -> Catalogue:
+        parts = [before]
         for aspect, _, signals, _ in self._listing:
-            columns = encoded.columns[self.signals[signals]]
+            columns = before.columns[self.signals[signals]]
             parts.append(Catalogue(columns, [aspect] * len(columns), np.zeros(len(columns))))
         return Catalogue.joined(parts)
 
-    def scopes(self, encoded: Catalogue) -> list[Ints]:
-        return [np.arange(len(self.catalogue(encoded)))]
-
-    def describe(self, encoded: Floats, present: Flags) -> tuple[Floats, Flags]:
+    def apply(self, before: Described, window: Window) -> Described:
         with np.errstate(over="ignore"):
-            standard = np.clip((encoded[:, self.signals] - self.centre) / self.spread, -_LARGEST, _LARGEST)
-        features = np.hstack([encoded, *(statistic.values for statistic in self._statistics(standard))])
-        return features, present & (np.arange(len(present)) >= self.memory)
+            standard = np.clip((before.features[:, self.signals] - self.centre) / self.spread, -_LARGEST, _LARGEST)
+        statistics = [statistic.values for statistic in self._statistics(standard)]
+        return Described(np.hstack([before.features, *statistics]), before.scorable)
 
     @cached_property
     def _listing(self) -> list[_Statistic]:

@@ -5,12 +5,12 @@ import numpy as np
 from wrtest_cli.arrays import Floats, Ints
 from wrtest_cli.features.scaling import fit_scaling
 from wrtest_cli.lfd.nearest import nearest
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
 
 _STEADYING = 3.0
 
 
-def fault_pushes(model: Model, filled: Floats, fault: int) -> Floats:
+def fault_pushes(model: FittedModel, filled: Floats, fault: int) -> Floats:
     """Row × feature: how far each moves the score towards the fault, on the way from the usual null row."""
     usual = model.usual_features
     guide = model.detector.tests[fault - 1].guide
@@ -26,13 +26,13 @@ def fault_pushes(model: Model, filled: Floats, fault: int) -> Floats:
     return np.asarray(towards_fault * (standard(filled) - standard(usual[0])))
 
 
-def nearest_points(model: Model, filled: Floats, hypothesis: int) -> Ints:
+def nearest_points(model: FittedModel, filled: Floats, hypothesis: int) -> Ints:
     """Among those of its ball."""
     scale = model.detector.scaling.apply
     return nearest(scale(filled), scale(model.hypotheses[hypothesis].ball.features), model.settings.norm)[1]
 
 
-def by_column(model: Model, by_feature: Floats) -> Floats:
+def by_column(model: FittedModel, by_feature: Floats) -> Floats:
     """Row × column, each the sum of its features."""
     columns = model.features.catalogue.columns
     if len(columns) == len(model.schema.columns):

@@ -8,7 +8,7 @@ from wrtest_cli.arrays import Floats
 from wrtest_cli.lfd.error_bound import band_clearance, worst_error
 from wrtest_cli.lfd.losses import EXP, HINGE
 from wrtest_cli.lfd.problem import Certificate, Problem
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
 from wrtest_cli.model.rule import Rule
 from wrtest_cli.model.scores import GUARD_STEP, pairs_of
 
@@ -29,7 +29,7 @@ def clearances(
     return [np.min(parts, axis=0) for parts in found]
 
 
-def row_rule(model: Model) -> Rule:
+def row_rule(model: FittedModel) -> Rule:
     """The rule that the bounds and the held-out errors speak of: the model's own, unless that adds up many rows."""
     if model.rule.mode == "rows":
         return model.rule
@@ -38,7 +38,7 @@ def row_rule(model: Model) -> Rule:
     )
 
 
-def model_clearances(model: Model) -> list[Floats]:
+def model_clearances(model: FittedModel) -> list[Floats]:
     rule = row_rule(model)
     detector = model.detector
     limit = detector.guard.novel_at if model.faults else float(np.exp(min(-rule.threshold, 100)))
@@ -48,7 +48,7 @@ def model_clearances(model: Model) -> list[Floats]:
     return clearances(solved, len(model.hypotheses), from_guard, rule.threshold)
 
 
-def worst_errors(model: Model) -> list[float]:
+def worst_errors(model: FittedModel) -> list[float]:
     """For each hypothesis, a bound on the share of wrong decisions under any distribution in its ball."""
     return [
         worst_error(clearance, hypothesis.ball.mass, hypothesis.ball.radius)
@@ -56,7 +56,7 @@ def worst_errors(model: Model) -> list[float]:
     ]
 
 
-def ball_guarantee(model: Model, rule: Rule) -> float | None:
+def ball_guarantee(model: FittedModel, rule: Rule) -> float | None:
     """For independent rows from anywhere in the null's ball: CUSUM's least mean run, or a batch's greatest error.
 
     None where its conditions do not hold, or where it says nothing.

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats
+from wrtest_cli.arrays import Flags, Floats, Ints
 from wrtest_cli.features.gaps import Filler
 from wrtest_cli.features.scaling import Scaling
-from wrtest_cli.guard.protocol import Guard
 from wrtest_cli.guides.blend import Blend
 from wrtest_cli.lfd.band import SCORE_DECIMALS, band_at, within_band
 from wrtest_cli.lfd.problem import Problem, Solution
 from wrtest_cli.model.scores import Scores, guard_score
+from wrtest_cli.novelty.protocol import Guard, Judgement
 
 
 @dataclass(frozen=True)
@@ -43,20 +43,20 @@ class Detector:
     tests: tuple[PairTest, ...]  # in the order of `pairs_of`
     guard: Guard
 
-    def score(self, rows: Floats, scored: Flags | None = None, surprising: Flags | None = None) -> Scores:
-        """`rows` are features, with NaN for gaps. Only those `scored` get a score, and those `surprising` are novel."""
-        surprising = np.zeros(len(rows), bool) if surprising is None else surprising
-        if scored is None or scored.all():
-            return self._score(rows, surprising)
-        scores = Scores.blank(len(rows), self.hypotheses)
-        if self.guard.memory:  # it must see every row in its place
-            scores.put(scored, self._score(rows, surprising)[scored])
-        else:
-            scores.put(scored, self._score(rows[scored], surprising[scored]))
-        return scores
+    def score(self, rows: Floats) -> Scores:
+        """`rows` are features, with NaN for gaps."""
+        return self._score(rows, self.guard.judge(rows), np.zeros(len(rows), bool))
 
-    def _score(self, rows: Floats, surprising: Flags) -> Scores:
-        judged = self.guard.judge(rows)
+    def score_some(self, rows: Floats, ages: Ints | None, chosen: Flags, surprising: Flags) -> Scores:
+        """Of the chosen rows. The others are only their past, and those `surprising` are novel."""
+        own = slice(None) if chosen.all() else chosen
+        if self.guard.memory:  # it must see every row in its place
+            to_null, to_all, like_fault = self.guard.judge(rows, ages)
+            return self._score(rows[own], Judgement(to_null[own], to_all[own], like_fault[own]), surprising[own])
+        rows = rows[own]
+        return self._score(rows, self.guard.judge(rows), surprising[own])
+
+    def _score(self, rows: Floats, judged: Judgement, surprising: Flags) -> Scores:
         unlikeness = np.where(surprising, np.inf, judged.to_all)
         novel = unlikeness > self.guard.novel_at
         scores = replace(Scores.blank(len(rows), self.hypotheses), guard=guard_score(unlikeness), novel=novel)

@@ -8,14 +8,14 @@ import numpy as np
 from wrtest_cli.arrays import Flags, Ints
 from wrtest_cli.lfd.error_bound import covering_radius
 from wrtest_cli.model.bounds import model_clearances, row_rule
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
 from wrtest_cli.model.rule import Rule
 from wrtest_cli.model.scores import Scores
 from wrtest_cli.stats.rates import Rate, mean_rate, measured_rate
 
 LEAST_RADIUS = 1e-9
 _SHARED_TRAINING = 1.8  # folds train on each other's rows, so their errors vary more than independent ones would
-_ERROR_MEMORY = 0.6  # of the rows' own correlation time: errors forget sooner than values
+_ERROR_CORRELATION = 0.6  # of the rows' own correlation time: errors forget sooner than values
 
 
 @dataclass(frozen=True)
@@ -37,20 +37,24 @@ def mistakes(scores: Scores, hypothesis: int, rule: Rule) -> Flags:
     return np.asarray((decisions != hypothesis) & ((decisions <= scores.faults) | (hypothesis == 0)))
 
 
-def error_rate(wrong: Flags, memory: float, recordings: Ints | None) -> Rate | None:
-    return measured_rate(wrong, _ERROR_MEMORY * memory, _SHARED_TRAINING, recordings) if len(wrong) else None
+def error_rate(wrong: Flags, correlation_time: float, recordings: Ints | None) -> Rate | None:
+    return (
+        measured_rate(wrong, _ERROR_CORRELATION * correlation_time, _SHARED_TRAINING, recordings)
+        if len(wrong)
+        else None
+    )
 
 
-def held_out_error(model: Model) -> HeldOutError:
+def held_out_error(model: FittedModel) -> HeldOutError:
     rates = [
-        error_rate(wrong, hypothesis.memory, recordings if model.settings.by_recording else None)
+        error_rate(wrong, hypothesis.correlation_time, recordings if model.settings.by_recording else None)
         for hypothesis, (wrong, recordings) in zip(model.hypotheses, _outcomes(model), strict=True)
     ]
     known = [rate for rate in rates if rate]
     return HeldOutError(rates, mean_rate(known) if len(known) == len(rates) else None)
 
 
-def with_covering_radius(model: Model) -> Model:
+def with_covering_radius(model: FittedModel) -> FittedModel:
     """With no taught fault there is no band, so the radius can follow the threshold exactly."""
     rate = held_out_error(model).balanced
     if model.faults or model.settings.radius_rule != "auto" or rate is None:
@@ -60,7 +64,7 @@ def with_covering_radius(model: Model) -> Model:
     return replace(model, hypotheses=(replace(null, ball=replace(null.ball, radius=radius * (1 + 1e-9))),))
 
 
-def errors_by_recording(model: Model) -> dict[str, dict[str, float]]:
+def errors_by_recording(model: FittedModel) -> dict[str, dict[str, float]]:
     """Recording → hypothesis → held-out error. Empty unless some hypothesis has several recordings."""
     found: dict[int, dict[str, float]] = {}
     for hypothesis, (wrong, recordings) in zip(model.hypotheses, _outcomes(model), strict=True):
@@ -72,7 +76,7 @@ def errors_by_recording(model: Model) -> dict[str, dict[str, float]]:
     return {model.provenance.recordings[number]: found[number] for number in sorted(found)} if several else {}
 
 
-def _outcomes(model: Model) -> Sequence[tuple[Flags, Ints]]:
+def _outcomes(model: FittedModel) -> Sequence[tuple[Flags, Ints]]:
     """For each hypothesis: which held-out rows were wrong, and their recordings. A copied row counts once."""
     rule = row_rule(model)
     found = []

@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from wrtest_cli.arrays import Flags, Floats, Ints
 from wrtest_cli.features.pipeline import Features
+from wrtest_cli.features.window import Window, in_parts
 from wrtest_cli.lfd.losses import LOSSES, Loss
 from wrtest_cli.model.detector import Detector
 from wrtest_cli.model.rule import Rule
 from wrtest_cli.model.scores import UNKNOWN, Scores, pairs_of
-from wrtest_cli.parallel import map_blocks
-from wrtest_cli.tables.schema import Schema
+from wrtest_cli.parallel import imap
+from wrtest_cli.schema.columns import Schema
 
 _BLOCK_ROWS = 1 << 15
 _BLOCK_VALUES = 1 << 18
@@ -42,7 +42,7 @@ class Hypothesis:
     origins: Ints  # row × 2: its file, as a place among the schema's, and its row there
     recordings: Ints
     is_original: Flags  # not a copy of an earlier row
-    memory: float  # the rows' correlation time
+    correlation_time: float  # how many of its rows count as one
     held_out: Scores  # out-of-fold; empty if the sample was not folded
     ball: Ball
 
@@ -71,7 +71,9 @@ class Provenance:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class FittedModel:
+    """Plain data. Callers get it as `api.model.Model`, which can also read their tables."""
+
     schema: Schema
     features: Features
     detector: Detector
@@ -108,7 +110,7 @@ class Model:
 
     @property
     def needs_order(self) -> bool:
-        return bool(self.memory or self.features.baseline_rows)
+        return bool(self.memory or self.features.warm_up)
 
     @cached_property
     def usual_features(self) -> Floats:
@@ -125,33 +127,25 @@ class Model:
                     drifts[own - 1, other - 1] = max(sign * float(scores.pairs[:, pair].mean()), 0.0)
         return drifts
 
-    def score(self, rows: Any, **options: Any) -> Floats:
-        """The `score` that `detect` gives each row of a DataFrame, an array or a CSV file; NaN where it gives none."""
-        from wrtest_cli.api.detecting import score  # the one import that points up: users expect this as a method
-
-        return score(self, rows, **options)
-
-    def score_values(self, values: Floats, baseline: Floats | None = None, lead: int = 0) -> Scores:
-        """Of consecutive rows. The first `lead` of them only serve as the others' past."""
-        memory = self.memory
+    def score_rows(self, window: Window, rows: Ints) -> Scores:
+        """Of some rows of a window, which must rise. All scores of users' rows come from here."""
+        if not len(rows):
+            return Scores.blank(0, len(self.hypotheses))
         size = min(_BLOCK_ROWS, _BLOCK_VALUES // len(self.features.catalogue))
         if self.detector.guard.memory:  # its many passes are quickest on rows that stay in the processor's cache
             size //= 4
 
-        def score_block(block: slice) -> Scores:
-            start = max(lead + block.start - memory, 0)
-            own = values[start : lead + block.stop]
-            surprising = np.asarray(self.schema.surprises(own)[1].any(axis=1))
-            described, scored = self.features.describe(own, baseline)
-            return self.detector.score(described, scored, surprising)[lead + block.start - start :]
+        def score_part(part: Ints) -> Scores:
+            around, places = window.around(part, self.memory)
+            features, scorable = self.features.describe(around)
+            chosen = np.zeros(len(around), bool)
+            chosen[places] = scorable[places]
+            surprising = np.asarray(self.schema.surprises(around.values)[1].any(axis=1))
+            scores = self.detector.score_some(features, around.ages_if_several, chosen, surprising)
+            return scores.placed_at(chosen[places])
 
-        return Scores.joined(map_blocks(score_block, len(values) - lead, max(size, 512, 8 * memory)))
-
-    def score_recording(self, values: Floats) -> Scores:
-        """Of a whole recording, as `detect` gives them: the rows of its baseline have none."""
-        lead = min(self.features.baseline_rows, len(values))
-        scores = self.score_values(values, self.features.baseline(values[:lead]), lead)
-        return Scores.joined([Scores.blank(lead, len(self.hypotheses)), scores]) if lead else scores
+        parts = in_parts(rows, self.memory, max(size, 512, 8 * self.memory))
+        return score_part(rows) if len(parts) == 1 else Scores.joined(list(imap(score_part, parts)))
 
     def place(self, hypothesis: int, point: int) -> str:
         """Of a point of a ball, as file:row."""

@@ -56,6 +56,14 @@ class Scores:
         self.guard[chosen] = scores.guard
         self.novel[chosen] = scores.novel
 
+    def placed_at(self, chosen: Flags) -> Scores:
+        """Among rows of which the others have no score."""
+        if chosen.all():
+            return self
+        scores = Scores.blank(len(chosen), self.faults + 1)
+        scores.put(chosen, self)
+        return scores
+
     @staticmethod
     def blank(rows: int, hypotheses: int) -> Scores:
         return Scores(

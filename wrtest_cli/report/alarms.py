@@ -5,26 +5,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from wrtest_cli.api.job import Job, Outcome
 from wrtest_cli.model.rule import Rule
 from wrtest_cli.model.scores import UNKNOWN
-from wrtest_cli.monitors.events import ALARM, CLEARED, WARNING, Event
+from wrtest_cli.monitoring.events import ALARM, CLEARED, WARNING, Event
 from wrtest_cli.report.plain import print_warnings
 from wrtest_cli.text import counted, printable, some_of, with_flags
-from wrtest_cli.watch.notices import spelled
-from wrtest_cli.watch.run import Outcome
 
-JSON_EVENTS = 10_000
-LISTED_EVENTS = 1000
+PRINTED_EVENTS = 1000
 _FIRST_ALARMS = 5
 
 
 class Announcer:
     """Tells of warnings as they come, and under -q of alarms too."""
 
-    def __init__(self, rule: Rule, keep: Sequence[str], explain: bool, announces: bool, on_stderr: bool) -> None:
-        self._mode = rule.mode
-        self._keep = keep
-        self._explain = explain
+    def __init__(self, job: Job, announces: bool, on_stderr: bool) -> None:
+        self._mode = job.rule.mode
+        self._keep = job.arguments.row_options.keep
+        self._group_column = job.group_column
+        self._explain = job.arguments.get("explain")
         self._announces = announces
         self._file = sys.stderr if on_stderr else sys.stdout
         self._time_column: str | None = None
@@ -39,9 +38,15 @@ class Announcer:
         """One for each alarm."""
         return (printable(self._line(event)) for event in events if event.kind == ALARM)
 
+    def clearing_line(self, event: Event) -> str:
+        group = f" {self._group_column}={event.place.group}" * bool(event.place.group)
+        return printable(f"cleared {event.place.spelled()}{group}: {event.name}")
+
     def _line(self, alarm: Event) -> str:
-        _, file, row, time = alarm.place
+        _, file, row, time, group = alarm.place
         rows = f"rows {alarm.began.row}-{row}" if self._mode == "batch" and alarm.began else f"row {row}"
+        if group and self._group_column not in self._keep:
+            rows += f" {self._group_column}={group}"
         if time and self._time_column not in self._keep:
             rows += f" {self._time_column}={time}"
         if alarm.kept:
@@ -50,7 +55,7 @@ class Announcer:
         if alarm.novel_rows:
             details += f", {counted(alarm.novel_rows, 'novel row')}" if self._mode == "batch" else ", novel row"
         if self._mode == "cusum" and alarm.began:
-            details += f", change began at {spelled(alarm.began)}"
+            details += f", change began at {alarm.began.spelled()}"
         else:
             details += f", score {alarm.score:.3f}"
         if self._explain:
@@ -58,18 +63,19 @@ class Announcer:
         return f"ALARM {file} {rows}: {details}"
 
 
-def outcome_figures(outcome: Outcome, announcer: Announcer) -> dict[str, Any]:
-    tally = outcome.tally
+def outcome_figures(rule: Rule, outcome: Outcome, announcer: Announcer) -> dict[str, Any]:
+    counts = outcome.counts
     return {
-        "rule": outcome.rule.figures(),
-        "rows": tally.rows,
-        "novel_rows": tally.novel_rows,
-        "skipped_rows": tally.skipped_rows,
-        "short_batches": tally.short_batches,
-        "gaps": outcome.gaps,
-        "alarms": tally.alarms,
+        "rule": rule.figures(),
+        "rows": counts.rows,
+        "novel_rows": counts.novel_rows,
+        "skipped_rows": counts.skipped_rows,
+        "short_batches": counts.short_batches,
+        "gaps": counts.gaps,
+        "alarms": counts.alarms,
         "in_alarm": outcome.in_alarm,
-        "decisions": tally.decisions,
+        "groups_in_alarm": outcome.groups_in_alarm,
+        "decisions": counts.decisions,
         "first_alarms": list(islice(announcer.lines(outcome.events), _FIRST_ALARMS)),
         "events": [event._replace(reasons=with_flags(event.reasons)).record() for event in outcome.events],
         "lost_logs": outcome.lost_logs,
@@ -78,10 +84,10 @@ def outcome_figures(outcome: Outcome, announcer: Announcer) -> dict[str, Any]:
     }
 
 
-def print_outcome(outcome: Outcome, announcer: Announcer, stderr: bool) -> None:
+def print_outcome(rule: Rule, outcome: Outcome, announcer: Announcer, stderr: bool) -> None:
     from wrtest_cli.report.console import Page  # a quiet run from cron never pays for rich
 
-    rule, tally = outcome.rule, outcome.tally
+    counts = outcome.counts
     page = Page(stderr)
     if lines := _listed(outcome, announcer):
         print(*lines, "", sep="\n", file=sys.stderr if stderr else sys.stdout, flush=True)
@@ -89,28 +95,29 @@ def print_outcome(outcome: Outcome, announcer: Announcer, stderr: bool) -> None:
     if outcome.guarantee is not None:
         page.say(guarantee_sentence(rule, outcome.guarantee))
     unit = "batches" if rule.mode == "batch" else "rows"
-    counts = {"rows read": tally.rows}
-    counts |= {f"{unit} decided {name}": count for name, count in tally.decisions.items()}
-    counts |= {"novel rows": tally.novel_rows, "skipped rows": tally.skipped_rows, "new alarms": tally.alarms}
-    page.table("Summary", ["", "count"], ([name, f"{count:,}"] for name, count in counts.items()))
-    if outcome.gaps:
-        page.say(gaps_sentence(outcome.gaps))
-    if tally.short_batches and rule.calibrated:
-        page.say(f"{counted(tally.short_batches, 'last batch', 'last batches')}: too short to alarm.")
+    shown = {"rows read": counts.rows}
+    shown |= {f"{unit} decided {name}": count for name, count in counts.decisions.items()}
+    shown |= {"novel rows": counts.novel_rows, "skipped rows": counts.skipped_rows, "new alarms": counts.alarms}
+    page.table("Summary", ["", "count"], ([name, f"{count:,}"] for name, count in shown.items()))
+    if counts.gaps:
+        page.say(gaps_sentence(counts.gaps))
+    if counts.short_batches and rule.calibrated:
+        page.say(f"{counted(counts.short_batches, 'last batch', 'last batches')}: too short to alarm.")
     for log in outcome.waiting_logs:
         page.say(f"The last line of {log} is not complete, so it waits for a later run.")
     if rule.mode == "cusum" and outcome.in_alarm:
-        page.say("Still in alarm: the rows have not been normal for long enough.")
+        which = f" ({some_of(outcome.groups_in_alarm)})" * bool(outcome.groups_in_alarm)
+        page.say(f"Still in alarm{which}: the rows have not been normal for long enough.")
 
 
 def _listed(outcome: Outcome, announcer: Announcer) -> list[str]:
     lines = []
     for event in outcome.events:
         if event.kind == CLEARED:
-            lines.append(printable(f"cleared {spelled(event.place)}: {event.name}"))
+            lines.append(announcer.clearing_line(event))
         elif event.kind != WARNING:
             lines += announcer.lines([event])
-    if untold := outcome.tally.alarms - sum(event.kind == ALARM for event in outcome.events):
+    if untold := outcome.counts.alarms - sum(event.kind == ALARM for event in outcome.events):
         lines.append(f"… and {untold:,} more. A run with -q, -o or --events gives every alarm.")
     return lines
 

@@ -16,8 +16,8 @@ def print_evaluation(page: Page, found: Evaluation) -> None:
     page.say(f"Rule: {model.rule.describe()}.")
     if found.training_rows:
         page.say(f"Left out: {counted(found.training_rows, 'row')} that the model was fitted on.")
-    if found.tally.other_classes:
-        page.say(f"Left out: {counted(found.tally.other_classes, 'row')} of other classes.")
+    if found.counts.other_classes:
+        page.say(f"Left out: {counted(found.counts.other_classes, 'row')} of other classes.")
     rates = {"Type I (false alarm)": errors.type1, "Type II (missed fault)": errors.type2}
     rows = (
         [name, f"{rate.count:,}", f"{rate.share:.3f}", interval(rate.interval)] for name, rate in rates.items() if rate

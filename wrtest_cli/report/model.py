@@ -2,19 +2,19 @@
 
 from wrtest_cli.calibration.thresholds import Calibration
 from wrtest_cli.evaluation.summary import Summary
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
 from wrtest_cli.report.alarms import gaps_sentence
 from wrtest_cli.report.calibration import support_sentence
 from wrtest_cli.report.console import Page
 from wrtest_cli.report.plain import interval, upper
 from wrtest_cli.report.risk import print_risks
-from wrtest_cli.tables.schema import Schema
+from wrtest_cli.schema.columns import Schema
 from wrtest_cli.text import counted, some_of
 
 _LISTED_RECORDINGS = 12
 
 
-def print_model(page: Page, model: Model, summary: Summary, calibration: Calibration | None = None) -> None:
+def print_model(page: Page, model: FittedModel, summary: Summary, calibration: Calibration | None = None) -> None:
     _print_inputs(page, model, summary)
     if calibration:
         page.say(support_sentence(calibration))
@@ -34,7 +34,7 @@ def print_columns(page: Page, schema: Schema) -> None:
         page.say(f"Taken for gaps: {some_of(coded)}")
 
 
-def _print_inputs(page: Page, model: Model, summary: Summary) -> None:
+def _print_inputs(page: Page, model: FittedModel, summary: Summary) -> None:
     print_columns(page, model.schema)
     if model.provenance.gaps:
         page.say(gaps_sentence(model.provenance.gaps))
@@ -42,18 +42,17 @@ def _print_inputs(page: Page, model: Model, summary: Summary) -> None:
         page.say(f"Left out {counted(others, 'row')} of other classes.")
     if leading := [f"{name} {share:.0%}" for name, share in summary.leading_columns.items()]:
         page.say(f"Columns that carry the decision: {', '.join(leading)}")
-    options = model.features.options
-    if looks := [
-        f"{name} {options[name]}" for name in ("span", "lags", "baseline") if (options[name] or 0) > (name == "lags")
-    ]:
+    if looks := [f"{name} {value}" for name, value in model.features.options.items()]:
         page.say(f"Features: {', '.join(looks)}.")
+    if model.schema.group:
+        page.say(f"Each value of {model.schema.group} is a recording, and `detect` watches each by itself.")
     if not model.faults:
         watched = "with the rows before it" if model.memory else "by itself"
         page.say(f"No fault was taught: each row is judged {watched}, and alarms as `unknown` if it is unlike these.")
     page.say(f"Rule: {model.rule.describe()}.")
 
 
-def _print_errors(page: Page, model: Model, summary: Summary) -> None:
+def _print_errors(page: Page, model: FittedModel, summary: Summary) -> None:
     held_out = summary.held_out
     measured = [
         [f"{rate.share:.3f}", interval(rate.interval)] if rate else ["-", "-"]
@@ -93,7 +92,7 @@ def _print_errors(page: Page, model: Model, summary: Summary) -> None:
         page.say(f"The radius is measured from fewer rows than were given: {some_of(thinned, 4)}.", "dim")
 
 
-def _print_scope(page: Page, model: Model, summary: Summary) -> None:
+def _print_scope(page: Page, model: FittedModel, summary: Summary) -> None:
     if not summary.rows_are_alike:
         return
     page.gap()
@@ -108,7 +107,7 @@ def _print_scope(page: Page, model: Model, summary: Summary) -> None:
         page.say("These rows look like a signal. --span auto describes each by its recent past, and often errs less.")
 
 
-def _print_recordings(page: Page, model: Model, summary: Summary) -> None:
+def _print_recordings(page: Page, model: FittedModel, summary: Summary) -> None:
     recordings = list(summary.by_recording.items())
     if not recordings:
         return

@@ -6,7 +6,7 @@ import numpy as np
 
 from wrtest_cli.arrays import evenly_spaced
 from wrtest_cli.evaluation.plane import Projection
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
 from wrtest_cli.report.figure import COLOURS, label, render
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _MOST_LFD_POINTS = 3000
 
 
-def model_plot(model: Model, seen: Projection, path: str) -> bytes:
+def model_plot(model: FittedModel, seen: Projection, path: str) -> bytes:
     on_a_line = len(seen.labels) == 1
 
     def draw(figure: Figure) -> None:
@@ -36,7 +36,7 @@ def model_plot(model: Model, seen: Projection, path: str) -> bytes:
     return render(path, (11 if model.faults else 6, 4.8), draw)
 
 
-def _draw_plane(model: Model, seen: Projection, axes: Axes) -> None:
+def _draw_plane(model: FittedModel, seen: Projection, axes: Axes) -> None:
     for number, (name, points) in enumerate(zip(model.names, seen.samples, strict=True)):
         colour = COLOURS[number]
         if not np.isnan(seen.scores).any():
@@ -58,7 +58,7 @@ def _draw_lfds_in_plane(seen: Projection, axes: Axes) -> None:
         axes.scatter(x, y, s=np.minimum(area * mass[shown], 600), label=f"p{number} (area is mass)", **style)
 
 
-def _draw_line(model: Model, seen: Projection, axes: Axes) -> None:
+def _draw_line(model: FittedModel, seen: Projection, axes: Axes) -> None:
     axes.plot(seen.grid[0], seen.scores, color="black", label="score, less the cut")
     axes.axhline(0, color="grey", linewidth=0.6)
     height = np.nan_to_num(np.abs(seen.scores).max(), nan=1.0)

@@ -3,7 +3,7 @@
 from wrtest_cli.report.console import Page
 from wrtest_cli.report.model import print_columns
 from wrtest_cli.report.plain import upper
-from wrtest_cli.tables.schema import Schema
+from wrtest_cli.schema.columns import Schema
 from wrtest_cli.training.options import Radii
 from wrtest_cli.training.radius_curve import RadiusCurve
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from wrtest_cli.evaluation.summary import PairFigures
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
 from wrtest_cli.model.scores import pairs_of
 from wrtest_cli.report.console import Page
 from wrtest_cli.report.plain import upper
@@ -11,7 +11,7 @@ from wrtest_cli.report.plain import upper
 _DIVERGENCES = {"hellinger2": "Hellinger²", "js": "Jensen-Shannon", "chi2": "χ²", "tv": "Total variation"}
 
 
-def print_risks(page: Page, model: Model, pairs: Sequence[PairFigures]) -> None:
+def print_risks(page: Page, model: FittedModel, pairs: Sequence[PairFigures]) -> None:
     if len(pairs) == 1:
         _print_one_pair(page, model, pairs[0])
     else:
@@ -25,7 +25,7 @@ def print_risks(page: Page, model: Model, pairs: Sequence[PairFigures]) -> None:
     )
 
 
-def _print_one_pair(page: Page, model: Model, found: PairFigures) -> None:
+def _print_one_pair(page: Page, model: FittedModel, found: PairFigures) -> None:
     null, fault = model.names
     total = "sum of the two bounds; 2 is a coin toss"
     if found.weights != (1, 1):
@@ -46,7 +46,7 @@ def _print_one_pair(page: Page, model: Model, found: PairFigures) -> None:
     page.table("Divergence between the least favourable distributions", ["Divergence", "value", ""], rows, prose=(0, 2))
 
 
-def _print_many_pairs(page: Page, model: Model, pairs: Sequence[PairFigures]) -> None:
+def _print_many_pairs(page: Page, model: FittedModel, pairs: Sequence[PairFigures]) -> None:
     names = model.names
     rows = (
         [

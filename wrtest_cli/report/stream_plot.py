@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from wrtest_cli.arrays import evenly_spaced
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
 from wrtest_cli.model.rule import Rule
+from wrtest_cli.monitoring.trace import Trace
 from wrtest_cli.report.figure import COLOURS, label, render
-from wrtest_cli.watch.trace import Trace
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,7 +21,7 @@ _MOST_SHADES = 500
 _STATISTICS = {"rows": "score", "batch": "mean score", "cusum": "CUSUM statistic"}
 
 
-def stream_plot(model: Model, rule: Rule, trace: Trace, path: str, events: Sequence[TrueEvent] = ()) -> bytes:
+def stream_plot(model: FittedModel, rule: Rule, trace: Trace, path: str, events: Sequence[TrueEvent] = ()) -> bytes:
     def draw(figure: Figure) -> None:
         panels = figure.subplots(len(trace.columns) + 1, sharex=True, height_ratios=[*[1] * len(trace.columns), 2])
         *streams, last = panels
@@ -42,7 +42,8 @@ def stream_plot(model: Model, rule: Rule, trace: Trace, path: str, events: Seque
             last.set_xticks([position for position, _ in ticks], [label(time.strip()) for _, time in ticks])
         _shade(panels, events[:_MOST_SHADES])
         figure.legend(loc="outside lower center", ncols=6)
-        figure.suptitle(f"Rule: {rule.describe()}")
+        fleet = f". The lines span all {len(trace.groups):,} machines" * (len(trace.groups) > 1)
+        figure.suptitle(f"Rule: {rule.describe()}{fleet}")
 
     return render(path, (10, 3.5 + len(trace.columns)), draw)
 
@@ -52,7 +53,6 @@ def _shade(panels: Sequence[Axes], events: Sequence[TrueEvent]) -> None:
     for event in events:
         is_new = event.label not in colours
         colour = colours.setdefault(event.label, COLOURS[2 + len(colours) % 10])
-        start = event.onset.position + 0.5
         for axes in panels:
             legend = f"labelled {label(event.label)}" if is_new and axes is panels[-1] else None
-            axes.axvspan(start, start + event.rows, color=colour, alpha=0.18, linewidth=0, label=legend)
+            axes.axvspan(event.first - 0.5, event.last + 0.5, color=colour, alpha=0.18, linewidth=0, label=legend)

@@ -5,9 +5,9 @@ import numpy as np
 from wrtest_cli.arrays import Floats, evenly_spaced
 from wrtest_cli.stats.outliers import median_filled, winsorised
 
-ALIKE_MEMORY = 1.4  # from this correlation time on, rows count as a signal
-_MEMORY_ROWS = 20_000
-_MEMORY_COLUMNS = 200
+ALIKE_CORRELATION_TIME = 1.4  # from this correlation time on, rows count as a signal
+_EXAMINED_ROWS = 20_000
+_EXAMINED_COLUMNS = 200
 
 
 def correlation_time(series: Floats) -> float:
@@ -23,11 +23,11 @@ def correlation_time(series: Floats) -> float:
     return max(1.0, 2 * float(np.maximum(np.minimum.accumulate(pairs), 0).sum()) - 1)
 
 
-def row_memory(rows: Floats) -> float:
+def row_correlation_time(rows: Floats) -> float:
     """The correlation time of AR(1) rows whose neighbours are as alike as these, column by column."""
     if len(rows) < 8:
         return 1.0
-    rows = winsorised([median_filled(rows[:_MEMORY_ROWS, evenly_spaced(rows.shape[1], _MEMORY_COLUMNS)])])[0]
+    rows = winsorised([median_filled(rows[:_EXAMINED_ROWS, evenly_spaced(rows.shape[1], _EXAMINED_COLUMNS)])])[0]
     variance = rows.var(axis=0)
     varying = variance > 0
     if not varying.any():

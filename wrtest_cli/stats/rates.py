@@ -26,10 +26,12 @@ def wilson_interval(share: float, trials: float) -> tuple[float, float]:
     return max(0.0, middle - half), min(1.0, middle + half)
 
 
-def measured_rate(events: Flags, least_memory: float = 1.0, inflation: float = 1.0, groups: Ints | None = None) -> Rate:
+def measured_rate(
+    events: Flags, least_correlation_time: float = 1.0, inflation: float = 1.0, groups: Ints | None = None
+) -> Rate:
     """`groups` numbers each row's recording, where the recordings are what was drawn at random."""
     share = float(events.mean())
-    trials = len(events) / (inflation * max(least_memory, correlation_time(events.astype(float))))
+    trials = len(events) / (inflation * max(least_correlation_time, correlation_time(events.astype(float))))
     if groups is not None:
         trials = min(trials, _trials_between_groups(events, groups))
     return Rate(share, wilson_interval(share, trials), len(events))

@@ -52,8 +52,10 @@ def _wrong(held_out: HeldOut, novel: str = "alarm") -> list[Flags]:
 def _upper_limits(trainer: Trainer, held_out: HeldOut) -> list[float]:
     """Under a cap, the null's is at most that."""
     limits = []
-    for wrong, memory, groups in zip(_wrong(held_out), trainer.memories, trainer.splitter.groups, strict=True):
-        rate = error_rate(wrong, memory, groups if trainer.by_recording else None)
+    for wrong, correlation_time, groups in zip(
+        _wrong(held_out), trainer.correlation_times, trainer.splitter.groups, strict=True
+    ):
+        rate = error_rate(wrong, correlation_time, groups if trainer.by_recording else None)
         limits.append(rate.interval[1] if rate else _UNFOLDED_ERROR)
     return [min(limits[0], trainer.options.max_type1 or 1.0), *limits[1:]]
 
@@ -64,6 +66,7 @@ def _costs_accuracy(trainer: Trainer, banded: HeldOut, guided: HeldOut) -> bool:
     costs /= costs.sum()
     changes = [own * 1.0 - other for own, other in zip(_wrong(banded, "ignore"), _wrong(guided), strict=True)]
     variance = costs**2 @ [
-        np.var(own) / len(own) * memory for own, memory in zip(changes, trainer.memories, strict=True)
+        np.var(own) / len(own) * correlation_time
+        for own, correlation_time in zip(changes, trainer.correlation_times, strict=True)
     ]
     return bool(costs @ [own.mean() for own in changes] > max(_LEAST_COST, 2 * np.sqrt(variance)))

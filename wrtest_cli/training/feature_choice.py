@@ -6,6 +6,7 @@ import numpy as np
 
 from wrtest_cli.arrays import evenly_spaced, runs_of
 from wrtest_cli.errors import InputError
+from wrtest_cli.features.baseline import fit_baseline
 from wrtest_cli.features.encoding import Encoding
 from wrtest_cli.features.lags import Lags
 from wrtest_cli.features.pipeline import Features
@@ -14,8 +15,8 @@ from wrtest_cli.features.span import Span
 from wrtest_cli.guides.trees import grow_trees
 from wrtest_cli.parallel import imap
 from wrtest_cli.progress import Progress
+from wrtest_cli.schema.dataset import Dataset
 from wrtest_cli.stats.outliers import median_filled
-from wrtest_cli.tables.dataset import Dataset
 from wrtest_cli.training.candidates import fit_field
 from wrtest_cli.training.folds import DEFAULT_FOLDS, Splitter, rows_in
 from wrtest_cli.training.options import FitOptions
@@ -36,15 +37,21 @@ def choose_features(dataset: Dataset, options: FitOptions, progress: Progress) -
     baseline_rows = options.baseline or 0
     if (options.span or baseline_rows) and not len(encoding.signals):
         raise InputError("`span` and `baseline` need a column of measurements that vary, and there is none.")
+
+    def with_baseline(plain: Features) -> Features:
+        if not baseline_rows:
+            return plain
+        return plain.then(fit_baseline(baseline_rows, plain.catalogue, encoding.measurements))
+
     if options.span in (None, 1):
-        return Features(encoding, Lags(options.lags), baseline_rows)
-    values = np.vstack([own.values[own.owners >= 0] for own in dataset.recordings])
+        return with_baseline(Features(encoding, (Lags(options.lags),) if options.lags > 1 else ()))
+    values = np.vstack([table.owned_values() for table in dataset.tables])
     signals = encoding.encode(values[evenly_spaced(len(values), _SCALED_ROWS)])[:, encoding.signals]
     scaling = fit_scaling([median_filled(signals)])
 
     def of_length(length: int) -> Features:
-        context = Span(length, encoding.signals, scaling.centre, scaling.spread) if length > 1 else Lags(1)
-        return Features(encoding, context, baseline_rows)
+        span = Span(length, encoding.signals, scaling.centre, scaling.spread)
+        return with_baseline(Features(encoding, (span,) if length > 1 else ()))
 
     if options.span != "auto":
         return of_length(int(options.span or 1))
@@ -65,10 +72,12 @@ def choose_features(dataset: Dataset, options: FitOptions, progress: Progress) -
 def _typical_run(dataset: Dataset) -> float:
     """How many rows a label lasts, for the hypothesis where that is fewest."""
     runs: list[list[int]] = [[] for _ in dataset.names]
-    for recording in dataset.recordings:
-        owners = recording.owners[recording.owners >= 0]
-        for run in runs_of(owners):
-            runs[owners[run.start]].append(run.stop - run.start)
+    for table in dataset.tables:
+        by_track = table.rows.in_track_order(table.owners)
+        for recording in table.rows.segments:
+            owners = by_track[recording][by_track[recording] >= 0]
+            for run in runs_of(owners):
+                runs[owners[run.start]].append(run.stop - run.start)
     return min(float(np.average(own, weights=own)) for own in runs)
 
 
@@ -84,7 +93,9 @@ def _probe_error(dataset: Dataset, features: Features) -> float:
         pair = [rows[0], rows[fault]]
         for fold in splitter.of(0, fault).folds(DEFAULT_FOLDS):
             null, faulty = rows_in(pair, fold.train)
-            field = fit_field(null, faulty, features.scopes[-1:], features.catalogue.fixed_spreads, [grow_trees])
+            field = fit_field(
+                null, faulty, features.catalogue.scopes[-1:], features.catalogue.fixed_spreads, [grow_trees]
+            )
             for sign, held, whole in zip((1, -1), rows_in(pair, fold.held), pair, strict=True):
                 yield float(np.sum(0.5 - 0.5 * np.clip(4 * sign * field.predict(held), -1, 1))) / len(whole) / 2
 

@@ -10,10 +10,10 @@ from wrtest_cli.lfd.problem import merge_repeats
 from wrtest_cli.lfd.solve import solve
 from wrtest_cli.model.detector import Detector, PairTest
 from wrtest_cli.model.held_out import LEAST_RADIUS
-from wrtest_cli.model.model import Ball, Hypothesis, Model, Provenance, Settings
+from wrtest_cli.model.model import Ball, FittedModel, Hypothesis, Provenance, Settings
 from wrtest_cli.model.rule import Rule
 from wrtest_cli.model.scores import Scores, pairs_of
-from wrtest_cli.stats.dependence import ALIKE_MEMORY
+from wrtest_cli.stats.dependence import ALIKE_CORRELATION_TIME
 from wrtest_cli.stats.outliers import winsorised
 from wrtest_cli.training.auto_radius import auto_radii
 from wrtest_cli.training.held_out import HeldOut
@@ -25,7 +25,7 @@ _MOST_HALVINGS = 8
 
 @dataclass(frozen=True)
 class Fit:
-    model: Model
+    model: FittedModel
     solve_seconds: float  # of the final solve alone
 
 
@@ -89,7 +89,9 @@ def _solved(trainer: Trainer, radii: Radii, halvings: int) -> tuple[Radii, list[
     return radii, tests
 
 
-def assembled(trainer: Trainer, radii: Radii, tests: list[PairTest], held_out: HeldOut, covers: list[bool]) -> Model:
+def assembled(
+    trainer: Trainer, radii: Radii, tests: list[PairTest], held_out: HeldOut, covers: list[bool]
+) -> FittedModel:
     dataset, options, geometry = trainer.dataset, trainer.options, trainer.geometry
     hypotheses = []
     for number, (sample, originals) in enumerate(zip(trainer.samples, trainer.originals, strict=True)):
@@ -111,7 +113,7 @@ def assembled(trainer: Trainer, radii: Radii, tests: list[PairTest], held_out: H
             origins=sample.origins,
             recordings=sample.recordings,
             is_original=np.isin(np.arange(len(sample)), originals.index),
-            memory=trainer.memories[number],
+            correlation_time=trainer.correlation_times[number],
             held_out=scores[originals.of_row] if len(scores) else scores,
             ball=ball,
         )
@@ -125,16 +127,14 @@ def assembled(trainer: Trainer, radii: Radii, tests: list[PairTest], held_out: H
         by_recording=trainer.by_recording,
         max_type1=options.pair_cap(0, len(hypotheses)),
     )
-    tally = dataset.tally
-    return Model(
+    counts = dataset.counts
+    return FittedModel(
         schema=dataset.schema,
         features=trainer.features,
         detector=Detector(len(hypotheses), trainer.filler, geometry.scaling, tuple(tests), trainer.guard),
         hypotheses=tuple(hypotheses),
         null_unlikeness=trainer.null_unlikeness,
-        rule=Rule(independent_rows=trainer.memories[0] < ALIKE_MEMORY),
+        rule=Rule(independent_rows=trainer.correlation_times[0] < ALIKE_CORRELATION_TIME),
         settings=settings,
-        provenance=Provenance(
-            list(dict.fromkeys(own.name for own in dataset.recordings)), tally.bad, tally.other_classes, tally.gaps
-        ),
+        provenance=Provenance(trainer.samples[0].recording_names, counts.bad, counts.other_classes, counts.gaps),
     )

@@ -54,9 +54,9 @@ class Splitter:
         return [fold for fold in folds if any(held.any() for held in fold.held)]
 
 
-def fold_gap(rows: int, shared_rows: int, row_memory: float) -> int:
-    """Windows that share a row are always kept apart; so are rows within the sample's memory, up to a tenth of it."""
-    return shared_rows + min(round(1.5 * (row_memory - 1)), rows // 10)
+def fold_gap(rows: int, shared_rows: int, correlation_time: float) -> int:
+    """Windows that share a row are always kept apart; so are rows that are alike, up to a tenth of the sample."""
+    return shared_rows + min(round(1.5 * (correlation_time - 1)), rows // 10)
 
 
 def _stretches(size: int, gap: int, count: int) -> list[tuple[Flags, Flags]]:

@@ -8,9 +8,9 @@ import numpy as np
 from wrtest_cli.arrays import Floats, Ints, evenly_spaced, runs_of
 from wrtest_cli.features.pipeline import Features
 from wrtest_cli.features.scaling import fit_scaling
-from wrtest_cli.guard.protocol import Guard
-from wrtest_cli.guard.rows import RowGuard, fit_row_guard
-from wrtest_cli.guard.signal import fit_signal_guard
+from wrtest_cli.novelty.protocol import Guard
+from wrtest_cli.novelty.rows import RowGuard, fit_row_guard
+from wrtest_cli.novelty.signal import fit_signal_guard
 from wrtest_cli.parallel import imap
 from wrtest_cli.stats.outliers import median_filled
 from wrtest_cli.training.folds import Fold, rows_in
@@ -42,7 +42,7 @@ def fit_guards(samples: Sequence[Floats], folds: Sequence[Fold], features: Featu
     fallback_spreads = fit_scaling(some).spread * varies
 
     def fit(rows: Sequence[Floats]) -> RowGuard:
-        return fit_row_guard(rows, features.scopes[-1], fallback_spreads, fixed_spreads)
+        return fit_row_guard(rows, features.catalogue.scopes[-1], fallback_spreads, fixed_spreads)
 
     def fit_fold(fold: Fold) -> tuple[RowGuard, list[Floats]]:
         guard = fit(rows_in(samples, fold.train))

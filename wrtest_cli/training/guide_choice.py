@@ -36,7 +36,7 @@ class PairTask:
     scopes: Sequence[Ints]
     fixed_spreads: Floats
     costs: Costs
-    memory: float  # how many rows count as one piece of evidence
+    correlation_time: float  # how many rows count as one piece of evidence
     stride: int  # windows nearer to each other than this add little
 
     @property
@@ -123,7 +123,7 @@ def _blend(field: Field, task: PairTask, first: Floats, second: Floats) -> Blend
     predictions = np.vstack([first, second])
     signed = balanced_weights(len(first), len(second))
     centres = np.abs(signed) @ predictions
-    shares = _shares(predictions - centres, signed, field.head_starts, task.memory)
+    shares = _shares(predictions - centres, signed, field.head_starts, task.correlation_time)
     blend = (predictions - centres) @ shares
     slope, offset = log_ratio_scale(blend, signed)
     offset += task.costs.shift(slope * blend[: len(first)] + offset)
@@ -132,12 +132,12 @@ def _blend(field: Field, task: PairTask, first: Floats, second: Floats) -> Blend
     return field.blended(slope * shares, offset - slope * float(centres @ shares), hinge_unit)
 
 
-def _shares(centred: Floats, signed: Floats, head_starts: Floats, memory: float) -> Floats:
+def _shares(centred: Floats, signed: Floats, head_starts: Floats, correlation_time: float) -> Floats:
     """Each candidate's weight: a softmax of the evidence for it, scaled so that the blend has a spread near 1."""
     spreads = np.sqrt(np.abs(signed) @ centred**2)
     informative = spreads > 1e-9
     spreads[~informative] = np.inf
-    rows = 1 / float(signed @ signed) / memory
+    rows = 1 / float(signed @ signed) / correlation_time
     agreement = _agreement(centred / spreads, signed, rows)
     information = -np.log1p(-0.999 * agreement**2) / 2  # of a Gaussian pair with that correlation
     evidence = _SHARPNESS * np.sqrt(rows) * information

@@ -7,12 +7,12 @@ import numpy as np
 
 from wrtest_cli.arrays import Floats
 from wrtest_cli.features.gaps import Filler, drawn_from_own_sample
-from wrtest_cli.guard.protocol import Guard
 from wrtest_cli.guides.blend import Blend
 from wrtest_cli.lfd.losses import LOSSES
 from wrtest_cli.lfd.solve import new_solver, solve_roughly
 from wrtest_cli.model.detector import Detector, PairTest
 from wrtest_cli.model.scores import Scores
+from wrtest_cli.novelty.protocol import Guard
 from wrtest_cli.parallel import imap
 from wrtest_cli.progress import Progress
 from wrtest_cli.training.folds import Fold, rows_in

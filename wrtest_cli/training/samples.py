@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats, Ints, evenly_spaced, last_index, runs_of, stacked
+from wrtest_cli.arrays import Flags, Floats, Ints, evenly_spaced, last_index
 from wrtest_cli.errors import InputError
 from wrtest_cli.features.pipeline import Features
 from wrtest_cli.limits import MOST_VALUES
-from wrtest_cli.tables.dataset import Dataset
-from wrtest_cli.tables.labels import UNLABELLED
-from wrtest_cli.tables.loaded import Recording
+from wrtest_cli.monitoring.intake import Intake
+from wrtest_cli.monitoring.recordings import Recordings, through_tracks
+from wrtest_cli.schema.dataset import Dataset
+from wrtest_cli.schema.distinct import factorize
+from wrtest_cli.schema.labels import UNLABELLED
 from wrtest_cli.text import shown
 
 _STRETCH_ROWS = 500  # a very large sample is thinned in stretches, which keep what its order shows
@@ -27,6 +29,7 @@ class Sample:
     recordings: Ints
     runs: Ints  # rows with the same number follow each other
     size: int  # before any thinning
+    recording_names: list[str]  # what the numbers in `recordings` stand for, in all the samples
 
     def __len__(self) -> int:
         return len(self.features)
@@ -41,58 +44,59 @@ class Sample:
             self.recordings[chosen],
             self.runs[chosen],
             self.size,
+            self.recording_names,
         )
 
 
 def describe_samples(dataset: Dataset, features: Features, most_rows: int | None) -> list[Sample]:
     """Each keeps at most `most_rows`."""
-    owners = [window_owners(recording, features) for recording in dataset.recordings]
-    places = [_places(owners, hypothesis) for hypothesis in range(len(dataset.names))]
-    kept = [own[_thinned(len(own), most_rows)] for own in places]
+    intake = Intake(features, features.memory, has_faults=len(dataset.names) > 1, adds_up=False)
+    recordings = through_tracks(dataset.tables, intake)
+    _check_baselines(recordings, features.warm_up)
+    owners = _window_owners(recordings, features.memory)
+    usable = [np.flatnonzero(owners == hypothesis) for hypothesis in range(len(dataset.names))]
+    kept = [own[_thinned(len(own), most_rows)] for own in usable]
     if sum(map(len, kept)) * len(features.catalogue) > MOST_VALUES:
         raise InputError(
             f"Rows × features is past the limit of {MOST_VALUES:,} values. "
             "Use fewer rows, fewer columns with `columns`, or a shorter `span` or `lags`."
         )
-    baselines = [recording_baseline(recording, features) for recording in dataset.recordings]
     samples = []
-    for name, own, whole in zip(dataset.names, kept, places, strict=True):
-        sample = _described(dataset.recordings, baselines, features, own, len(whole)) if len(own) else None
+    for name, own, whole in zip(dataset.names, kept, usable, strict=True):
+        sample = _described(recordings, features, own, len(whole)) if len(own) else None
         if not sample:
             raise InputError(
                 f"The sample {shown(name)} has no {features.memory + 1} good rows in a run"
-                f"{' after its baseline' * bool(features.baseline_rows)}. Use a shorter `span`, `lags` or `baseline`."
+                f"{' after its baseline' * bool(features.warm_up)}. Use a shorter `span`, `lags` or `baseline`."
             )
         samples.append(sample)
     return samples
 
 
-def window_owners(recording: Recording, features: Features) -> Ints:
+def _window_owners(recordings: Recordings, memory: int) -> Ints:
     """Each row's hypothesis, or a negative number unless its whole window is of that one, after the baseline."""
-    owners = recording.owners.copy()
-    if features.memory:
-        labels = owners[np.maximum(last_index(owners != UNLABELLED), 0)]  # a bad row does not end a run
-        run_starts = last_index(np.append(True, labels[1:] != labels[:-1]))
-        owners[np.arange(len(owners)) - run_starts < features.memory] = UNLABELLED
-    owners[: features.baseline_rows] = UNLABELLED
+    owners = recordings.owners.copy()
+    if memory:
+        labelled = recordings.segments.last_marked(owners != UNLABELLED)
+        labels = np.where(labelled >= 0, owners[labelled], UNLABELLED)  # a bad row does not end a run
+        begins_run = np.append(True, labels[1:] != labels[:-1])
+        begins_run[recordings.segments.starts] = True
+        owners[np.arange(len(owners)) - last_index(begins_run) < memory] = UNLABELLED
+    owners[recordings.context.in_baseline] = UNLABELLED
     return owners
 
 
-def recording_baseline(recording: Recording, features: Features) -> Floats | None:
-    rows = features.baseline_rows
-    owners = recording.owners[:rows]
-    if rows and (owners == 0).any() and (faulty := (owners != 0) & (owners != UNLABELLED)).any():
+def _check_baselines(recordings: Recordings, length: int) -> None:
+    owners, segments, in_baseline = recordings.owners, recordings.segments, recordings.context.in_baseline
+    first_normal = segments.first_marked(in_baseline & (owners == 0))
+    first_faulty = segments.first_marked(in_baseline & (owners != 0) & (owners != UNLABELLED))
+    if (mixed := (first_normal >= 0) & (first_faulty >= 0)).any():
+        recording = int(mixed.argmax())
         raise InputError(
-            f"{recording.name}, row {recording.rows[faulty.argmax()]}: not labelled normal, but among the first "
-            f"{rows:,} rows, which are its baseline. Lower `baseline`, or begin the recording with normal rows."
+            f"{recordings.names[recording]}, row {recordings.origins[first_faulty[recording], 1]}: not labelled "
+            f"normal, but among the first {length:,} rows, which are its baseline. "
+            "Lower `baseline`, or begin the recording with normal rows."
         )
-    return features.baseline(recording.values[:rows])
-
-
-def _places(owners: list[Ints], hypothesis: int) -> Ints:
-    """Row × 2: its recording, and its place there."""
-    rows = [np.flatnonzero(own == hypothesis) for own in owners]
-    return np.column_stack([np.repeat(np.arange(len(rows)), list(map(len, rows))), np.concatenate(rows)])
 
 
 def _thinned(rows: int, most: int | None) -> Flags:
@@ -102,24 +106,19 @@ def _thinned(rows: int, most: int | None) -> Flags:
     return np.isin(stretches, evenly_spaced(int(stretches[-1]) + 1, max(most // _STRETCH_ROWS, 1)))
 
 
-def _described(
-    recordings: list[Recording], baselines: list[Floats | None], features: Features, places: Ints, size: int
-) -> Sample:
-    described = []
-    values = []
-    origins = []
-    for own in runs_of(places[:, 0]):
-        number = places[own.start, 0]
-        recording, rows = recordings[number], places[own, 1]
-        described.append(features.describe_rows(recording.values, baselines[number], rows))
-        values.append(recording.values[rows])
-        origins.append(np.column_stack([np.full(len(rows), recording.file), recording.rows[rows]]))
-    steps = np.diff(places, axis=0, prepend=places[:1])
-    runs = np.cumsum((steps[:, 0] > 0) | (steps[:, 1] > _LONGEST_BREAK), dtype=np.int64)
-    scored = np.concatenate([own for _, own in described])
-    rows_described = stacked([own for own, _ in described])
-    size -= int(np.sum(~scored))
+def _described(recordings: Recordings, features: Features, rows: Ints, size: int) -> Sample:
+    described, scorable = features.describe_rows(recordings.context.window, rows)
+    segments = recordings.segments.owners[rows]
+    breaks = (np.diff(segments, prepend=segments[0]) > 0) | (np.diff(rows, prepend=rows[0]) > _LONGEST_BREAK)
     # A group may go on in another file. It is one recording all the same.
-    numbers = {name: number for number, name in enumerate(dict.fromkeys(own.name for own in recordings))}
-    groups = np.array([numbers[own.name] for own in recordings])[places[:, 0]]
-    return Sample(rows_described, stacked(values), np.vstack(origins), groups, runs, size).take(scored)
+    numbers, names = factorize(np.array(recordings.names, object))
+    sample = Sample(
+        features=described,
+        values=recordings.values[rows],
+        origins=recordings.origins[rows],
+        recordings=numbers[segments],
+        runs=np.cumsum(breaks, dtype=np.int64),
+        size=size - int(np.sum(~scorable)),
+        recording_names=names,
+    )
+    return sample.take(scorable)

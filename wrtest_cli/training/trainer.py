@@ -8,16 +8,15 @@ import numpy as np
 from wrtest_cli.arrays import Floats
 from wrtest_cli.errors import InputError
 from wrtest_cli.features.gaps import Filler, drawn_from_own_sample, fit_filler
-from wrtest_cli.guard.protocol import Guard
 from wrtest_cli.guides.blend import Blend
 from wrtest_cli.lfd.solve import check_size
 from wrtest_cli.model.bounds import guard_clearance
 from wrtest_cli.model.scores import Scores, guard_score, pairs_of
+from wrtest_cli.novelty.protocol import Guard
 from wrtest_cli.progress import Progress
+from wrtest_cli.schema.dataset import Dataset
 from wrtest_cli.stats.copies import Originals, find_originals
-from wrtest_cli.stats.dependence import ALIKE_MEMORY, row_memory
-from wrtest_cli.tables.dataset import Dataset
-from wrtest_cli.tables.loaded import check_oldest_first
+from wrtest_cli.stats.dependence import ALIKE_CORRELATION_TIME, row_correlation_time
 from wrtest_cli.training.feature_choice import choose_features
 from wrtest_cli.training.folds import DEFAULT_FOLDS, Fold, Splitter, fold_gap
 from wrtest_cli.training.geometry import Geometry, fit_geometry
@@ -45,7 +44,7 @@ class Trainer:
         self.progress = progress
         self.faults = len(dataset.names) - 1
         if options.span not in (None, 1) or options.lags > 1 or options.baseline:
-            check_oldest_first(dataset.recordings, dataset.schema)
+            dataset.check_oldest_first()
         self.features = choose_features(dataset, options, progress)
         self._fixed_spreads = self.features.catalogue.fixed_spreads
         self._whole_balls = options.radius_rule != "auto" and self.faults > 0
@@ -72,20 +71,23 @@ class Trainer:
         return [sample.features[own.index] for sample, own in zip(self.samples, self.originals, strict=True)]
 
     @cached_property
-    def _value_memories(self) -> list[float]:
-        return [row_memory(sample.values[own.index]) for sample, own in zip(self.samples, self.originals, strict=True)]
+    def _value_correlation_times(self) -> list[float]:
+        return [
+            row_correlation_time(sample.values[own.index])
+            for sample, own in zip(self.samples, self.originals, strict=True)
+        ]
 
     @cached_property
-    def memories(self) -> list[float]:
+    def correlation_times(self) -> list[float]:
         """How many of each sample's rows count as one. Windows overlap, even over independent rows."""
-        return [max(memory, 1 + self.features.memory / 2) for memory in self._value_memories]
+        return [max(rows_as_one, 1 + self.features.memory / 2) for rows_as_one in self._value_correlation_times]
 
     @cached_property
     def splitter(self) -> Splitter:
         groups = [sample.recordings[own.index] for sample, own in zip(self.samples, self.originals, strict=True)]
         gaps = [
-            fold_gap(len(own), self.features.memory, memory)
-            for own, memory in zip(groups, self._value_memories, strict=True)
+            fold_gap(len(own), self.features.memory, rows_as_one)
+            for own, rows_as_one in zip(groups, self._value_correlation_times, strict=True)
         ]
         return Splitter(groups, gaps)
 
@@ -132,10 +134,10 @@ class Trainer:
             task = PairTask(
                 samples=(rows[first], rows[second]),
                 splitter=self.splitter.of(first, second),
-                scopes=self.features.scopes,
+                scopes=self.features.catalogue.scopes,
                 fixed_spreads=self._fixed_spreads,
                 costs=Costs(self.options.pair_weights(first, second), self.options.pair_cap(first, len(rows))),
-                memory=max(self.memories[first], self.memories[second]),
+                correlation_time=max(self.correlation_times[first], self.correlation_times[second]),
                 stride=1 + self.features.memory // 8,
             )
             by_pair.append(
@@ -151,11 +153,15 @@ class Trainer:
     def watches_signals(self) -> bool:
         """With a taught fault or a span, a score depends on no more rows than the user asked for."""
         alone = not self.faults and not self.features.needs_order
-        return alone and len(self._rows[0]) >= _LEAST_SIGNAL_ROWS and self._value_memories[0] >= ALIKE_MEMORY
+        return (
+            alone
+            and len(self._rows[0]) >= _LEAST_SIGNAL_ROWS
+            and self._value_correlation_times[0] >= ALIKE_CORRELATION_TIME
+        )
 
     @cached_property
     def _signal_guard(self) -> tuple[Guard, Floats]:
-        check_oldest_first(self.dataset.recordings, self.dataset.schema)
+        self.dataset.check_oldest_first()
         runs = self.samples[0].runs[self.originals[0].index]
         return fit_guard_of_signals(self._rows[0], runs, self.folds, self.features)
 

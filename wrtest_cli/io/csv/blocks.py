@@ -16,9 +16,9 @@ from wrtest_cli.io.csv.dialect import without_terminators
 from wrtest_cli.io.csv.layout import Layout
 from wrtest_cli.io.csv.rows import BLANKS, filled, split_rows
 from wrtest_cli.io.csv.source import Piece
-from wrtest_cli.tables.cells import GAP, is_number, lacks_value
-from wrtest_cli.tables.distinct import worth_pandas
-from wrtest_cli.tables.table import Block, Selection
+from wrtest_cli.io.read.table import Block, Selection
+from wrtest_cli.schema.cells import GAP, is_number, lacks_value
+from wrtest_cli.schema.distinct import worth_pandas
 
 _COMMON_GAPS = ["", "NaN", "nan", "NA", "?", "null", "NULL", "N/A", "n/a"]  # these need no closer look
 

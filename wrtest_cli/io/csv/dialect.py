@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import islice, zip_longest
 
 from wrtest_cli.io.csv.rows import BLANKS, filled, split_rows
-from wrtest_cli.tables.cells import is_number
+from wrtest_cli.schema.cells import is_number
 
 _DELIMITERS = "\t;|," + BLANKS
 _LINES = 60

@@ -4,7 +4,7 @@ from itertools import pairwise, takewhile
 
 import numpy as np
 
-from wrtest_cli.tables.cells import is_number, is_word, lacks_value, to_number, typical_word
+from wrtest_cli.schema.cells import is_number, is_word, lacks_value, to_number, typical_word
 
 _LEAST_ROWS_FOR_ROW_NAMES = 8
 

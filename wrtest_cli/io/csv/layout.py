@@ -10,9 +10,9 @@ from wrtest_cli.io.csv.dialect import find_decimal, find_delimiter, grouped_by_p
 from wrtest_cli.io.csv.header import find_header, header_names
 from wrtest_cli.io.csv.options import ReadOptions
 from wrtest_cli.io.csv.rows import filled, split_rows
+from wrtest_cli.io.read.table import Preview, unnamed
 from wrtest_cli.limits import MOST_COLUMNS
-from wrtest_cli.tables.cells import is_number, lacks_value, to_number, typical_word
-from wrtest_cli.tables.table import Glimpse, unnamed
+from wrtest_cli.schema.cells import is_number, lacks_value, to_number, typical_word
 from wrtest_cli.text import shown
 
 _SAMPLE_ROWS = 200
@@ -36,10 +36,10 @@ class Layout:
     def number(self, cell: str) -> float:
         return to_number(cell, self.decimal, self.grouped)
 
-    def glimpse(self, column: int) -> Glimpse:
+    def preview(self, column: int) -> Preview:
         cells = [row[column] for row in self.first_rows if column < len(row) and not lacks_value(row[column])]
         plain = bool(cells) and all(map(is_number, cells))
-        return Glimpse(None if plain else typical_word(cells), plain)
+        return Preview(None if plain else typical_word(cells), plain)
 
 
 def find_layout(name: str, text: str, options: ReadOptions, earlier_header: Sequence[str] = ()) -> Layout | None:

@@ -10,8 +10,8 @@ from wrtest_cli.io.csv.layout import Layout, find_layout
 from wrtest_cli.io.csv.options import ReadOptions
 from wrtest_cli.io.csv.source import Piece, Source
 from wrtest_cli.io.csv.totals import Totals
+from wrtest_cli.io.read.table import Block, Preview, Selection, Table
 from wrtest_cli.parallel import imap
-from wrtest_cli.tables.table import Block, Glimpse, Selection, Table
 from wrtest_cli.text import shown
 
 _HEAD_LINES = 10
@@ -35,11 +35,14 @@ class CsvTable(Table):
         self._is_log = is_log
         self._seen_lines = 0
 
-    def glimpse(self, column: int) -> Glimpse:
-        return self.layout.glimpse(column)
+    def preview(self, column: int) -> Preview:
+        return self.layout.preview(column)
 
     def number(self, cell: str) -> float:
         return self.layout.number(cell.strip())
+
+    def written_at(self) -> float:
+        return self._source.written_at()
 
     def resume(self, offset: int, lines: int, rows: int, mid_line: bool) -> None:
         """Go on from where an earlier run stopped."""

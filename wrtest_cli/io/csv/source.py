@@ -60,6 +60,9 @@ class Source:
     def close(self) -> None:
         self._file.close()
 
+    def written_at(self) -> float:
+        return time.time() if self.is_pipe else os.fstat(self._file.fileno()).st_mtime
+
     @property
     def offset(self) -> int:
         """The bytes behind everything handed on so far."""

@@ -12,8 +12,9 @@ from wrtest_cli.io.logs.bookmarks import Bookmark, Bookmarks
 from wrtest_cli.io.logs.overlap import seen_lines
 from wrtest_cli.io.logs.paths import PathRecord, Paths
 from wrtest_cli.io.logs.rotation import Rotations, Visit
-from wrtest_cli.monitors.events import Event, warning
-from wrtest_cli.tables.table import Table
+from wrtest_cli.io.read.table import Table
+from wrtest_cli.monitoring.events import Event, warning
+from wrtest_cli.text import duration
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Logs:
             yield from self._take(visit)
         current = [visit.log for visit in visits]
         for log, seconds in self._paths.stale(current, self._grown, self._stale_seconds).items():
-            message = f"{log} has had no new row for {_duration(seconds)}. Check the logger, or change `stale`."
+            message = f"{log} has had no new row for {duration(seconds)}. Check the logger, or change `stale`."
             self.warnings.append(warning("stale log", message, file=log))
 
     def _take(self, visit: Visit) -> Iterator[Table]:
@@ -104,12 +105,3 @@ def _is_cut_in_two(table: CsvTable, start: str, rest: str) -> bool:
         return False
     row = filled(next(split_rows(f"{start}{rest}\n", table.layout.delimiter))[1])
     return len(row) <= len(table.names) and row[-1:] != table.names[-1:]  # a header there begins a new log
-
-
-def _duration(seconds: float) -> str:
-    unit, length = next(
-        (unit, length)
-        for unit, length in (("days", 86_400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
-        if seconds >= 2 * length or length == 1
-    )
-    return f"{seconds / length:.0f} {unit}"

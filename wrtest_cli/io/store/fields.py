@@ -6,14 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from wrtest_cli.features.baseline import Baseline
 from wrtest_cli.features.gaps import Filler
 from wrtest_cli.features.lags import Lags
 from wrtest_cli.features.scaling import Scaling
 from wrtest_cli.features.span import Span
-from wrtest_cli.guard.distance import DistanceGuard
-from wrtest_cli.guard.profile import Profile
-from wrtest_cli.guard.rows import RowGuard, Signature
-from wrtest_cli.guard.signal import Dynamics, SignalGuard
 from wrtest_cli.guides.blend import Blend, Part, Squash
 from wrtest_cli.guides.landmarks import LandmarkGuide
 from wrtest_cli.guides.trees import TreeGuide
@@ -21,7 +18,11 @@ from wrtest_cli.io.store.npz import Arrays
 from wrtest_cli.model.model import Ball, Hypothesis, Provenance, Settings
 from wrtest_cli.model.rule import Rule
 from wrtest_cli.model.scores import Scores
-from wrtest_cli.tables.schema import Clock, Column
+from wrtest_cli.novelty.distance import DistanceGuard
+from wrtest_cli.novelty.profile import Profile
+from wrtest_cli.novelty.rows import RowGuard, Signature
+from wrtest_cli.novelty.signal import Dynamics, SignalGuard
+from wrtest_cli.schema.columns import Clock, Column, Schema
 
 
 @dataclass(frozen=True)
@@ -57,14 +58,49 @@ def read_rule(stored: Mapping[str, Any]) -> Rule:
     return RULE.from_json(stored, fault_thresholds=tuple(stored["fault_thresholds"]))
 
 
+def schema_json(schema: Schema) -> dict[str, Any]:
+    return {
+        "columns": list(map(COLUMN.to_json, schema.columns)),
+        "ignored": schema.ignored,
+        "layout": schema.layout,
+        "files": schema.files,
+        "label": schema.label,
+        "group": schema.group,
+        "clock": schema.clock and CLOCK.to_json(schema.clock),
+        "missing": schema.missing,
+        "allows_gaps": schema.allows_gaps,
+    }
+
+
+def read_schema(stored: dict[str, Any]) -> Schema:
+    return Schema(
+        columns=tuple(
+            COLUMN.from_json(column, levels=tuple(column["levels"]), codes=tuple(column["codes"]))
+            for column in stored["columns"]
+        ),
+        ignored=stored["ignored"],
+        layout=stored["layout"],
+        files=stored["files"],
+        label=stored["label"],
+        group=stored["group"],
+        clock=stored["clock"] and CLOCK.from_json(stored["clock"]),
+        missing=tuple(stored["missing"]),
+        allows_gaps=stored["allows_gaps"],
+    )
+
+
 # The records that are stored as arrays, by the word that the file's `kinds` gives for each.
 _KINDS: dict[str, Record[Any]] = {
     "lags": record(Lags, "count"),
     "span": record(Span, "length signals centre spread"),
+    "baseline": record(Baseline, "length compared"),
     "filler": record(Filler, "anchor spread precision"),
     "scaling": record(Scaling, "centre spread axes stretch"),
     "hypothesis": record(
-        Hypothesis, "name label size origins recordings is_original memory held_out ball", rows="values"
+        Hypothesis,
+        "name label size origins recordings is_original held_out ball",
+        rows="values",
+        memory="correlation_time",
     ),
     "ball": record(Ball, "radius features mass size covers", point_rows="rows"),
     "scores": record(Scores, "pairs lows guard novel"),

@@ -16,18 +16,17 @@ from wrtest_cli.io.write.atomic import write_whole
 from wrtest_cli.lfd.losses import LOSSES
 from wrtest_cli.lfd.problem import Certificate, Empirical, LeastFavourable, Problem, Solution
 from wrtest_cli.model.detector import Detector, PairTest
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
 from wrtest_cli.model.scores import pairs_of
-from wrtest_cli.tables.schema import Schema
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
-def save_model(model: Model, path: str) -> None:
+def save_model(model: FittedModel, path: str) -> None:
     write_whole(path, pack(_arrays(model), FORMAT_VERSION))
 
 
-def load_model(path: str) -> tuple[Model, str]:
+def load_model(path: str) -> tuple[FittedModel, str]:
     """The model, and a name for its contents that a state file can remember."""
     stored = unpack(path, FORMAT_VERSION)
     try:
@@ -36,11 +35,10 @@ def load_model(path: str) -> tuple[Model, str]:
         raise InputError(f"{path} is damaged: its arrays are inconsistent. Fit the model again.") from None
 
 
-def _arrays(model: Model) -> Arrays:
+def _arrays(model: FittedModel) -> Arrays:
     detector = model.detector
     parts: dict[str, Any] = {
-        "context": model.features.context,
-        "baseline_rows": model.features.baseline_rows,
+        "steps": model.features.steps,
         "filler": detector.filler,
         "scaling": detector.scaling,
         "guard": detector.guard,
@@ -52,7 +50,7 @@ def _arrays(model: Model) -> Arrays:
     arrays, kinds = to_arrays(parts)
     objects = {
         "kinds": kinds,
-        "schema": _schema_json(model.schema),
+        "schema": fields.schema_json(model.schema),
         "settings": fields.SETTINGS.to_json(model.settings),
         "provenance": fields.PROVENANCE.to_json(model.provenance),
         "rule": fields.RULE.to_json(model.rule),
@@ -86,44 +84,13 @@ def _pair_parts(test: PairTest) -> dict[str, Any]:
     return parts | {"guide": test.guide} if test.guide else parts
 
 
-def _schema_json(schema: Schema) -> dict[str, Any]:
-    return {
-        "columns": list(map(fields.COLUMN.to_json, schema.columns)),
-        "ignored": schema.ignored,
-        "layout": schema.layout,
-        "files": schema.files,
-        "label": schema.label,
-        "group": schema.group,
-        "clock": schema.clock and fields.CLOCK.to_json(schema.clock),
-        "missing": schema.missing,
-        "allows_gaps": schema.allows_gaps,
-    }
-
-
-def _schema(stored: dict[str, Any]) -> Schema:
-    return Schema(
-        columns=tuple(
-            fields.COLUMN.from_json(column, levels=tuple(column["levels"]), codes=tuple(column["codes"]))
-            for column in stored["columns"]
-        ),
-        ignored=stored["ignored"],
-        layout=stored["layout"],
-        files=stored["files"],
-        label=stored["label"],
-        group=stored["group"],
-        clock=stored["clock"] and fields.CLOCK.from_json(stored["clock"]),
-        missing=tuple(stored["missing"]),
-        allows_gaps=stored["allows_gaps"],
-    )
-
-
-def _model(arrays: Arrays) -> Model:
+def _model(arrays: Arrays) -> FittedModel:
     kinds = json.loads(arrays["kinds"].item())
 
     def part(name: str) -> Any:
         return from_arrays(name, arrays, kinds)
 
-    schema = _schema(json.loads(arrays["schema"].item()))
+    schema = fields.read_schema(json.loads(arrays["schema"].item()))
     settings = fields.SETTINGS.from_json(json.loads(arrays["settings"].item()))
     scaling = part("scaling")
     hypotheses = tuple(part(f"h{number + 1}") for number in range(len(arrays["hypotheses"])))
@@ -137,9 +104,9 @@ def _model(arrays: Arrays) -> Model:
         lfds = LeastFavourable(np.stack([part(f"{pair}.p1"), part(f"{pair}.p2")]), part(f"{pair}.risk_lower"))
         guide = part(f"{pair}.guide") if f"{pair}.guide" in kinds else None
         tests.append(PairTest(problem, Solution(certificate, lfds), guide))
-    return Model(
+    return FittedModel(
         schema=schema,
-        features=Features(Encoding(schema.columns), part("context"), part("baseline_rows")),
+        features=Features(Encoding(schema.columns), part("steps")),
         detector=Detector(len(hypotheses), part("filler"), scaling, tuple(tests), part("guard")),
         hypotheses=hypotheses,
         null_unlikeness=part("null_unlikeness"),

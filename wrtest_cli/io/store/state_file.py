@@ -8,42 +8,28 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from wrtest_cli.arrays import Floats
 from wrtest_cli.errors import InputError, OutputError
-from wrtest_cli.features.past import Past
 from wrtest_cli.io.logs.bookmarks import Bookmark
 from wrtest_cli.io.logs.follow import LogState
 from wrtest_cli.io.logs.paths import PathRecord
 from wrtest_cli.io.store.fields import RULE, read_rule, record
 from wrtest_cli.io.store.migrations import upgraded_state
+from wrtest_cli.io.store.tracks import Stored, read_identity, read_past, read_statistics, track_json
 from wrtest_cli.io.write.atomic import write_whole
 from wrtest_cli.io.write.event_log import Unwritten
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
 from wrtest_cli.model.rule import Rule
-from wrtest_cli.monitors.batches import OpenBatch
-from wrtest_cli.monitors.cusum import CusumState
-from wrtest_cli.monitors.events import Event, warning
-from wrtest_cli.monitors.health import HealthState
-from wrtest_cli.monitors.latches import GroupState, Latch
-from wrtest_cli.monitors.state import WatchState
-from wrtest_cli.monitors.statistic import Statistic
-from wrtest_cli.monitors.verdicts import Place
-from wrtest_cli.monitors.witnesses import Witnesses
+from wrtest_cli.monitoring.events import Event, warning
+from wrtest_cli.monitoring.fleet import Fleet
+from wrtest_cli.monitoring.track import Track
+from wrtest_cli.schema.cells import fold
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _FORMAT = "wrtest-state"
 
 _BOOKMARK = record(Bookmark, "path opening stops windows tail offset lines rows mid_line prefix")
 _PATH = record(PathRecord, "modified inode grew excused")
 _UNWRITTEN = record(Unwritten, "path size lines")
-_STATISTIC = record(Statistic, "value last_high calm began totals")
-_LATCH = record(Latch, "statistic raised began")
-_BATCH = record(OpenBatch, "first last totals kept")
-_PAST = record(Past, "latest_rows first_rows group")
-_HEALTH = record(HealthState, "last_values repeats gaps")
-_WITNESSES = record(Witnesses, "positions scores values clues")
 
 
 @dataclass(frozen=True)
@@ -51,7 +37,8 @@ class State:
     model: str  # its checksum
     columns: str  # a digest of its columns and their levels, which give the stored rows their meaning
     rule: Rule
-    watch: WatchState
+    group: str | None  # the column that tells its tracks apart
+    fleet: Fleet
     logs: LogState
     unwritten: Unwritten | None = None  # events that the run which saved this was about to append
 
@@ -75,18 +62,19 @@ def locked(path: str) -> Iterator[None]:
         lock.release()
 
 
-def load_state(path: str, model: Model, identity: str, rule: Rule) -> tuple[State, list[Event]]:
+def load_state(
+    path: str, model: FittedModel, identity: str, rule: Rule, group: str | None
+) -> tuple[State, list[Event]]:
     """As far as it suits this model and rule; and a warning if that is not all of it."""
     described = json.dumps([[column.name, column.levels] for column in model.schema.columns])
-    fresh = State(
-        identity, hashlib.sha256(described.encode()).hexdigest()[:20], rule, WatchState.fresh(model), LogState()
-    )
+    columns = hashlib.sha256(described.encode()).hexdigest()[:20]
+    fresh = State(identity, columns, rule, group, Fleet(), LogState())
     try:
         stored = json.loads(Path(path).read_bytes())
         if stored["format"] != _FORMAT:
             raise ValueError(stored["format"])
         if stored["format_version"] <= FORMAT_VERSION:
-            return _resumed(path, upgraded_state(stored), fresh, model)
+            return _resumed(path, upgraded_state(stored, model), fresh, model)
     except FileNotFoundError:
         return fresh, []
     except OSError as error:
@@ -100,99 +88,62 @@ def load_state(path: str, model: Model, identity: str, rule: Rule) -> tuple[Stat
     )
 
 
-def _resumed(path: str, stored: dict[str, Any], fresh: State, model: Model) -> tuple[State, list[Event]]:
+def _resumed(path: str, stored: dict[str, Any], fresh: State, model: FittedModel) -> tuple[State, list[Event]]:
     logs = LogState(
         header=stored["header"],
         bookmarks=[_BOOKMARK.from_json(mark, tail=tuple(mark["tail"])) for mark in stored["bookmarks"]],
         paths={log: _PATH.from_json(seen) for log, seen in stored["paths"].items()},
     )
-    state = replace(fresh, logs=logs, unwritten=stored["unwritten"] and _UNWRITTEN.from_json(stored["unwritten"]))
     same_model = stored["model"] == fresh.model
-    watch = replace(fresh.watch, position=stored["position"])
-    if same_model or stored["columns"] == fresh.columns:
-        watch = _with_rows(watch, stored, len(model.schema.columns))
-    old_rule = replace(read_rule(stored["rule"]), independent_rows=fresh.rule.independent_rows)
-    if same_model and old_rule == fresh.rule:
-        return replace(state, watch=_with_statistics(watch, stored)), []
-    lacks_baseline = len(watch.past.first_rows) < model.features.baseline_rows and watch.position
+    same_columns = same_model or stored["columns"] == fresh.columns
+    same_rule = (
+        same_model and replace(read_rule(stored["rule"]), independent_rows=fresh.rule.independent_rows) == fresh.rule
+    )
+
+    def track(own: Stored) -> Track:
+        found = read_identity(own)
+        if same_columns:
+            read_past(found, own, len(model.schema.columns))
+        if same_rule:
+            read_statistics(found, own, len(model.schema.columns), len(model.features.catalogue))
+        return found
+
+    tracks = {key: track(own) for key, own in stored["tracks"].items()}
+    fleet = Fleet(tracks, stored["rows"], stored["unclaimed"] and track(stored["unclaimed"]))
+    change = None if same_rule else "rule" if same_model else "model"
+    if fold(stored["group"] or "") != fold(fresh.group or ""):
+        fleet = fleet.regrouped()
+        change = change or (None if fleet.unclaimed or not tracks else "group column")
+    unwritten = stored["unwritten"] and _UNWRITTEN.from_json(stored["unwritten"])
+    state = replace(fresh, fleet=fleet, logs=logs, unwritten=unwritten)
+    return state, [_fresh_start_warning(path, change, fleet, model)] if change else []
+
+
+def _fresh_start_warning(path: str, change: str, fleet: Fleet, model: FittedModel) -> Event:
+    kept = [0 if track.first_rows is None else len(track.first_rows) for track in fleet.all_tracks]
+    lacks_baseline = fleet.rows and min(kept, default=0) < model.features.warm_up
     message = (
-        f"{path} was made with another {'rule' if same_model else 'model'}, so the statistics start afresh"
+        f"{path} was made with another {change}, so the statistics start afresh"
         f"{', and the next rows become the baseline' if lacks_baseline else ''}. No old row is read again."
     )
-    return replace(state, watch=watch), [warning("new model", message, file=path)]
-
-
-def _with_rows(watch: WatchState, stored: dict[str, Any], columns: int) -> WatchState:
-    past = stored["past"]
-    watch = replace(
-        watch, past=Past(_rows(past["latest_rows"], columns), _rows(past["first_rows"], columns), past["group"])
-    )
-    if health := stored["health"]:
-        last_values = np.array(health["last_values"], float)
-        watch = replace(watch, health=HealthState(last_values, np.array(health["repeats"]), np.array(health["gaps"])))
-    return watch
-
-
-def _with_statistics(watch: WatchState, stored: dict[str, Any]) -> WatchState:
-    kept, batch = stored["witnesses"], stored["batch"]
-    columns, features = watch.witnesses.values.shape[1], watch.witnesses.clues.shape[1]
-    clues = _rows(kept["clues"], features)
-    values = clues[:, :columns] if kept["values"] is None else _rows(kept["values"], columns)
-    return replace(
-        watch,
-        witnesses=Witnesses(np.array(kept["positions"], np.int64), np.array(kept["scores"], float), values, clues),
-        cusum=CusumState(_group(stored["taught"]), _group(stored["guard"])),
-        batch=batch
-        and OpenBatch(Place(*batch["first"]), Place(*batch["last"]), tuple(batch["totals"]), tuple(batch["kept"])),
-    )
-
-
-def _rows(stored: list[list[float | None]], width: int) -> Floats:
-    return np.array(stored, float).reshape(len(stored), width)
-
-
-def _group(stored: dict[str, Any]) -> GroupState:
-    def statistic(own: dict[str, Any]) -> Statistic:
-        return _STATISTIC.from_json(own, began=own["began"] and Place(*own["began"]), totals=tuple(own["totals"]))
-
-    return GroupState(
-        statistics=tuple(map(statistic, stored["statistics"])),
-        latches=tuple(_LATCH.from_json(own, began=Place(*own["began"])) for own in stored["latches"]),
-        rivals=tuple(map(statistic, stored["rivals"])),
-    )
-
-
-def _group_json(group: GroupState) -> dict[str, Any]:
-    return {
-        "statistics": list(map(_STATISTIC.to_json, group.statistics)),
-        "latches": list(map(_LATCH.to_json, group.latches)),
-        "rivals": list(map(_STATISTIC.to_json, group.rivals)),
-    }
+    return warning("new model", message, file=path)
 
 
 def save_state(path: str, state: State) -> None:
-    watch = state.watch
+    fleet = state.fleet
     stored = {
         "format": _FORMAT,
         "format_version": FORMAT_VERSION,
         "model": state.model,
         "columns": state.columns,
         "rule": RULE.to_json(state.rule),
-        "position": watch.position,
-        "past": _PAST.to_json(watch.past),
-        "health": _HEALTH.to_json(watch.health),
-        "witnesses": _WITNESSES.to_json(watch.witnesses),
-        "taught": _group_json(watch.cusum.taught),
-        "guard": _group_json(watch.cusum.guard),
-        "batch": watch.batch and _BATCH.to_json(watch.batch),
+        "group": state.group,
+        "rows": fleet.rows,
+        "tracks": {key: track_json(track) for key, track in fleet.tracks.items()},
+        "unclaimed": fleet.unclaimed and track_json(fleet.unclaimed),
         "header": state.logs.header,
         "bookmarks": list(map(_BOOKMARK.to_json, state.logs.bookmarks)),
         "paths": {log: _PATH.to_json(seen) for log, seen in state.logs.paths.items()},
         "unwritten": state.unwritten and _UNWRITTEN.to_json(state.unwritten),
     }
-    write_whole(path, (json.dumps(stored, allow_nan=False, default=_as_lists) + "\n").encode())
-
-
-def _as_lists(array: Any) -> Any:
-    """A gap is null."""
-    return np.ma.masked_invalid(array).tolist()
+    write_whole(path, (json.dumps(stored, allow_nan=False) + "\n").encode())

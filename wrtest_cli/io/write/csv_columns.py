@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from wrtest_cli.arrays import Flags, Floats, Ints
 from wrtest_cli.lfd.band import SCORE_DECIMALS
-from wrtest_cli.monitors.verdicts import UNIT, in_units
+from wrtest_cli.monitoring.verdicts import UNIT, in_units
 from wrtest_cli.text import printable
 
-type Column = NDArray[np.uint8]
+type ByteColumn = NDArray[np.uint8]
 
 _FOUR_DIGITS = (
     (np.arange(10_000)[:, None] // [1000, 100, 10, 1] % 10 + ord("0")).astype(np.uint8).view(np.uint32).ravel()
@@ -42,13 +42,13 @@ def header_line(names: Sequence[str]) -> bytes:
     return (",".join(map(text_cell, names)) + "\n").encode()
 
 
-def choice_column(choices: Sequence[str], chosen: Ints) -> Column:
+def choice_column(choices: Sequence[str], chosen: Ints) -> ByteColumn:
     """−1 chooses an empty cell."""
     table = np.array([text_cell(choice).encode() for choice in choices] + [b""])
     return table.view(np.uint8).reshape(len(table), -1).take(chosen, axis=0)
 
 
-def integer_column(values: Ints, shown: Flags | None = None) -> Column:
+def integer_column(values: Ints, shown: Flags | None = None) -> ByteColumn:
     places = len(str(int(values.max(initial=0))))
     digits = _digits(values, places)
     for place in range(1, places):
@@ -57,7 +57,7 @@ def integer_column(values: Ints, shown: Flags | None = None) -> Column:
     return digits if shown is None else digits * shown[:, None]
 
 
-def score_column(values: Floats) -> Column:
+def score_column(values: Floats) -> ByteColumn:
     """Every digit that a score has. NaN gives an empty cell."""
     units = in_units(values)
     whole = np.abs(units) // UNIT
@@ -69,7 +69,7 @@ def score_column(values: Floats) -> Column:
     return column
 
 
-def _digits(values: Ints, places: int) -> Column:
+def _digits(values: Ints, places: int) -> ByteColumn:
     groups = np.empty((len(values), -(-places // 4)), np.uint32)
     for group in reversed(range(groups.shape[1])):
         higher = values // 10_000
@@ -77,7 +77,7 @@ def _digits(values: Ints, places: int) -> Column:
     return groups.view(np.uint8)[:, -places:]
 
 
-def join_columns(columns: Sequence[Column], texts: Sequence[Sequence[str]] = ()) -> bytes:
+def join_columns(columns: Sequence[ByteColumn], texts: Sequence[Sequence[str]] = ()) -> bytes:
     """Lines of the columns, followed by the free texts, which are too uneven in length for a matrix."""
     lines = np.full((len(columns[0]), sum(column.shape[1] + 1 for column in columns)), ord(","), np.uint8)
     start = 0

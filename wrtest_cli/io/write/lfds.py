@@ -8,12 +8,12 @@ import pandas as pd
 from wrtest_cli.arrays import distinct_rows
 from wrtest_cli.errors import InputError
 from wrtest_cli.io.write.csv_columns import header_line, text_cell
-from wrtest_cli.model.model import Model
+from wrtest_cli.model.model import FittedModel
 from wrtest_cli.model.scores import pairs_of
-from wrtest_cli.tables.schema import NUMBER
+from wrtest_cli.schema.columns import NUMBER
 
 
-def lfd_csv(model: Model) -> Iterator[bytes]:
+def lfd_csv(model: FittedModel) -> Iterator[bytes]:
     """With several hypotheses the pairs follow each other, and columns h1 and h2 name whose p1 and p2 they are."""
     if not model.faults:
         raise InputError("A model of normal rows alone has no least favourable distributions. Fit it with a fault too.")
@@ -43,13 +43,13 @@ def lfd_csv(model: Model) -> Iterator[bytes]:
         yield "".join(",".join(row) + ending for row in cells.to_numpy().tolist()).encode()
 
 
-def _lagged_numbers(model: Model) -> dict[str, int]:
+def _lagged_numbers(model: FittedModel) -> dict[str, int]:
     """Under lags, the name of each earlier row's number → its feature. A span's point is shown by its last row."""
     encoded = model.features.encoding.catalogue
     columns = [model.schema.columns[number] for number in encoded.columns]
     return {
         f"{column.name}_lag{age}": age * len(encoded) + feature
-        for age in range(1, model.features.options["lags"] or 1)
+        for age in range(1, model.features.options.get("lags", 1))
         for feature, column in enumerate(columns)
         if column.kind == NUMBER
     }

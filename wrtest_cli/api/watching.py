@@ -1,0 +1,35 @@
+"""What every way to score rows shares: from arguments to a watch, and from tables to its updates."""
+
+from collections.abc import Iterator
+
+from wrtest_cli.api.arguments import Arguments
+from wrtest_cli.checks import seconds_in
+from wrtest_cli.io.csv.options import ReadOptions
+from wrtest_cli.io.read.inputs import Tables, named, one_by_one
+from wrtest_cli.io.read.stream import watched
+from wrtest_cli.io.write.score_table import ScoreTable
+from wrtest_cli.model.model import FittedModel
+from wrtest_cli.model.rule import Rule
+from wrtest_cli.monitoring.update import Update
+from wrtest_cli.monitoring.watch import Watch
+
+DEFAULT_STALE = "1d"
+
+
+def rule_of(model: FittedModel, arguments: Arguments) -> Rule:
+    return model.rule.changed(*map(arguments.get, ("mode", "batch_size", "threshold", "novel")))
+
+
+def stale_seconds(arguments: Arguments) -> float | None:
+    stale = arguments.get("stale", DEFAULT_STALE)
+    return None if stale == "off" else seconds_in("stale", stale)
+
+
+def score_table(watch: Watch, arguments: Arguments) -> ScoreTable:
+    options = arguments.row_options
+    has_groups = options.group_column(watch.model.schema) is not None
+    return ScoreTable(watch, options.keep, bool(arguments.get("explain")), has_groups)
+
+
+def updates_of(watch: Watch, rows: Tables, arguments: Arguments) -> Iterator[Update]:
+    return watched(watch, one_by_one(named(rows, "rows"), arguments.options(ReadOptions)), arguments.row_options)

@@ -1,1 +1,0 @@
-"""The test of the null against everything else."""

@@ -1,0 +1,1 @@
+"""Tables of any kind, read as rows of a model's own columns."""

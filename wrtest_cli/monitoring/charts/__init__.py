@@ -1,0 +1,1 @@
+"""Control charts: each turns the scores of many tracks into verdicts by one kind of rule. One file a kind."""

@@ -1,0 +1,116 @@
+"""One CUSUM statistic, S = max(0, S − score) up to a cap, along the rows of many tracks. All sums are whole units."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wrtest_cli.arrays import Ints
+from wrtest_cli.monitoring.fleet import TrackedRows
+from wrtest_cli.monitoring.track import Statistic
+from wrtest_cli.monitoring.verdicts import UNIT
+from wrtest_cli.stats.segments import Segments
+
+_LARGEST = 2**58
+
+
+def cap_of(threshold: float) -> int:
+    return math.ceil(min(threshold * UNIT, _LARGEST) - 1e-6) or 1
+
+
+@dataclass(frozen=True)
+class Stretches:
+    """Some consecutive rows of each of some tracks."""
+
+    rows: TrackedRows
+    at: Ints  # which of those rows
+    segments: Segments
+
+    @cached_property
+    def positions(self) -> Ints:
+        return self.rows.positions[self.at]
+
+
+class CusumPath:
+    """Its arrays have an entry for each row of the stretches."""
+
+    def __init__(self, before: Sequence[Statistic], steps: Ints, cap: int, stretches: Stretches) -> None:
+        """`before` holds the statistic as each stretch begins."""
+        self._before = before
+        self._steps = steps
+        self._stretches = stretches
+        self._segments = stretches.segments
+        self.cap = cap
+        self.values = _capped_sums(np.array([own.value for own in before]), steps, cap, self._segments)
+        self.is_high = self.values == cap
+
+    @cached_property
+    def last_high(self) -> Ints:
+        """As a position."""
+        earlier = self._segments.spread(np.array([own.last_high for own in self._before]))
+        return np.where(self._last_high_row >= 0, self._stretches.positions[self._last_high_row], earlier)
+
+    @cached_property
+    def calm(self) -> Ints:
+        sums = self._segments.cumsum(self._steps)
+        earlier = self._segments.spread(np.array([own.calm for own in self._before]))
+        high = self._last_high_row
+        return np.where(high >= 0, sums - sums[high], np.minimum(sums + earlier, _LARGEST))
+
+    def after(self, ends: Ints, pair_sums: Ints | None = None) -> list[Statistic]:
+        """As it stands after each of these rows. `pair_sums[k]` adds up the pairs' scores before row k."""
+        owners = self._segments.owners[ends]
+        zeros = self._last_zero_row[ends]
+        firsts = np.minimum(np.maximum(zeros + 1, self._segments.starts[owners]), ends)
+        onsets = self._stretches.rows.places(self._stretches.at[firsts])
+        sums = [[]] * len(ends) if pair_sums is None else (pair_sums[ends + 1] - pair_sums[firsts]).tolist()
+        figures = np.column_stack([owners, zeros, self.values[ends], self.last_high[ends], self.calm[ends]])
+        found = []
+        for (owner, zero, value, last_high, calm), began, totals in zip(figures.tolist(), onsets, sums, strict=True):
+            before = self._before[owner]
+            if not value:
+                found.append(Statistic(0, last_high, calm))
+            elif zero < 0 and before.value:  # it has been above 0 since before these rows
+                if totals and before.totals:
+                    totals = [own + earlier for own, earlier in zip(totals, before.totals, strict=True)]
+                found.append(Statistic(value, last_high, calm, before.began, tuple(totals)))
+            else:
+                found.append(Statistic(value, last_high, calm, began, tuple(totals)))
+        return found
+
+    @cached_property
+    def _last_high_row(self) -> Ints:
+        return self._segments.last_marked(self.is_high)
+
+    @cached_property
+    def _last_zero_row(self) -> Ints:
+        return self._segments.last_marked(self.values == 0)
+
+
+def _capped_sums(starts: Ints, steps: Ints, cap: int, segments: Segments) -> Ints:
+    """Until the cap is first passed, a path has a closed form. From there on it is followed row by row."""
+    walk = segments.spread(starts) - segments.cumsum(steps)
+    path: Ints = walk - np.minimum(segments.running_min(walk), 0)
+    passed = path > cap
+    if not passed.any():
+        return path
+    firsts = segments.first_marked(passed)
+    stops = segments.stops[firsts >= 0]
+    firsts = firsts[firsts >= 0]
+    tails = Segments(stops - firsts)
+    rows = tails.counted_from(firsts)
+    tail_steps = steps[rows]
+    tail_steps[tails.starts] = -cap  # which takes any value to the cap, so one loop serves all the tails
+    value = 0
+    followed = []
+    for step in tail_steps.tolist():
+        value -= step
+        if value < 0:
+            value = 0
+        elif value > cap:
+            value = cap
+        followed.append(value)
+    path[rows] = followed
+    return path

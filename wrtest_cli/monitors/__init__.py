@@ -1,1 +1,0 @@
-"""From scores to alarms. Nothing here knows of files."""

@@ -1,0 +1,1 @@
+"""The guard: the test of the null against everything else."""

@@ -1,0 +1,1 @@
+"""What a table means: its cells, columns, times and labels, and its rows as values."""
