@@ -23,10 +23,34 @@ def using_threads(count: int | None = None) -> Iterator[None]:
     check_count("threads", count, 1, 10**6)
     token = _threads.set(min(count or _threads.get() or _CORES, _CORES))
     try:
-        with _blas().limit(limits=1, user_api="blas"):
+        with _single_blas_thread:
             yield
     finally:
         _threads.reset(token)
+
+
+class _BlasLimit:
+    """The limit is the whole process's, so of calls that overlap, the first sets it and the last lifts it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._limit: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._limit = _blas().limit(limits=1, user_api="blas")
+            self._holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._limit.restore_original_limits()
+
+
+_single_blas_thread = _BlasLimit()
 
 
 @cache

@@ -68,12 +68,3 @@ class Segments:
         if len(self) > 1:
             sums -= self.spread(sums[self.starts] - values[self.starts])
         return sums
-
-    def running_min(self, values: Ints) -> Ints:
-        if len(self) == 1:
-            return np.minimum.accumulate(values)
-        # Each segment is moved below all those before it, so that it inherits no minimum from them.
-        highest = np.maximum.reduceat(values, self.starts)
-        ranges = highest - np.minimum.reduceat(values, self.starts)
-        drops = self.spread(highest + np.cumsum(ranges) - ranges)
-        return np.asarray(np.minimum.accumulate(values - drops) + drops)

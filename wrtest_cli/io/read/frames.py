@@ -42,18 +42,18 @@ class FrameTable(Table):
         labels: list[Any] = frame.columns.tolist()
         # pandas numbers columns that have no names. Such columns keep their numbers when they are reordered.
         self.has_header = set(labels) != set(range(len(labels)))
-        self._frame = frame if self.has_header else frame.sort_index(axis=1)
+        self.frame = frame if self.has_header else frame.sort_index(axis=1)
         self.names = [str(label).strip() if self.has_header else unnamed(place) for place, label in enumerate(labels)]
         self.has_row_names = self.names[0] == "Unnamed: 0"
 
     @cached_property
     def _numeric(self) -> list[bool]:
-        return [dtype.kind in "fiu" for dtype in self._frame.dtypes]
+        return [dtype.kind in "fiu" for dtype in self.frame.dtypes]
 
     def preview(self, column: int) -> Preview:
         if self._numeric[column]:
             return Preview(None, plain=True)
-        cells = [cell.strip() for cell in _as_text(self._frame.iloc[:_PREVIEWED_ROWS, column])]
+        cells = [cell.strip() for cell in _as_text(self.frame.iloc[:_PREVIEWED_ROWS, column])]
         valued = [cell for cell in cells if not lacks_value(cell)]
         return Preview(typical_word(valued), plain=bool(valued) and all(map(is_number, valued)))
 
@@ -62,8 +62,8 @@ class FrameTable(Table):
 
     def blocks(self, selection: Selection) -> Iterator[Block]:
         size = min(_BLOCK_ROWS, max(_BLOCK_VALUES // len(self.names), 512))
-        for rows in blocks_of(len(self._frame), size) if len(self._frame) else []:
-            part = self._frame.iloc[rows]
+        for rows in blocks_of(len(self.frame), size) if len(self.frame) else []:
+            part = self.frame.iloc[rows]
             texts = [_as_text(part.iloc[:, column]) for column in selection.texts]
             numbers = self._numbers(part, selection.numbers)
             yield FrameBlock(self.name, selection, rows.start + 1, numbers, texts, np.zeros(len(part), bool), part)

@@ -160,7 +160,8 @@ class _Sweep:
             return
         for track in tracks:
             self._rivals[track] = ()
-        slots = np.flatnonzero(goes_on)
+        if not len(slots := np.flatnonzero(goes_on)):
+            return
         by_track = zip(*(contest.after(segments.lasts[slots]) for contest in contests), strict=True)
         for slot, rivals in zip(slots.tolist(), by_track, strict=True):
             self._rivals[tracks[slot]] = rivals

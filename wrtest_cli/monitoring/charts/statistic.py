@@ -14,6 +14,7 @@ from wrtest_cli.monitoring.verdicts import UNIT
 from wrtest_cli.stats.segments import Segments
 
 _LARGEST = 2**58
+_NARROWING = 6  # blocks are this much narrower than square: a numpy call costs as much as many plain steps
 
 
 def cap_of(threshold: float) -> int:
@@ -90,27 +91,28 @@ class CusumPath:
 
 
 def _capped_sums(starts: Ints, steps: Ints, cap: int, segments: Segments) -> Ints:
-    """Until the cap is first passed, a path has a closed form. From there on it is followed row by row."""
-    walk = segments.spread(starts) - segments.cumsum(steps)
-    path: Ints = walk - np.minimum(segments.running_min(walk), 0)
-    passed = path > cap
-    if not passed.any():
-        return path
-    firsts = segments.first_marked(passed)
-    stops = segments.stops[firsts >= 0]
-    firsts = firsts[firsts >= 0]
-    tails = Segments(stops - firsts)
-    rows = tails.counted_from(firsts)
-    tail_steps = steps[rows]
-    tail_steps[tails.starts] = -cap  # which takes any value to the cap, so one loop serves all the tails
-    value = 0
-    followed = []
-    for step in tail_steps.tolist():
-        value -= step
-        if value < 0:
-            value = 0
-        elif value > cap:
-            value = cap
-        followed.append(value)
-    path[rows] = followed
-    return path
+    """Exactly what a loop over the rows would give, but with blocks of rows taken side by side.
+
+    Whatever the statistic is as a block begins, it falls by the block's steps so far, and stays between the path that
+    began at 0 and the path that began at the cap.
+    """
+    width = 1 + math.isqrt(len(steps)) // _NARROWING
+    # Each row's step, floor and ceiling. A segment's first row is pinned, so nothing before it counts.
+    by_row = np.zeros((3, -(-len(steps) // width) * width), np.int64)
+    by_row[0, : len(steps)] = steps
+    by_row[2] = cap
+    by_row[1:, segments.starts] = np.minimum(np.maximum(starts - steps[segments.starts], 0), cap)
+    falls, floors, ceilings = np.ascontiguousarray(by_row.reshape(3, -1, width).transpose(0, 2, 1))
+
+    extremes = np.empty((width, 2, falls.shape[1]), np.int64)  # row in its block × from 0, from the cap × block
+    both = np.array([[0], [cap]])
+    for row in range(width):
+        both = np.minimum(np.maximum(both - falls[row], floors[row]), ceilings[row], out=extremes[row])
+    falls = np.cumsum(falls, axis=0)
+
+    openings = [0]
+    for fall, lowest, highest in zip(falls[-1].tolist(), *both.tolist(), strict=True):
+        value = openings[-1] - fall
+        openings.append(lowest if value < lowest else highest if value > highest else value)
+    path = np.minimum(np.maximum(np.array(openings[:-1]) - falls, extremes[:, 0]), extremes[:, 1])
+    return np.asarray(path.T.ravel()[: len(steps)])
