@@ -48,6 +48,11 @@ def observed_mean(rows: Floats) -> Floats:
         return np.asarray(np.where(observed, rows, 0).sum(axis=0) / observed.sum(axis=0))
 
 
+def order_by_content(rows: Floats) -> Ints:
+    """By a smooth key that no order of the columns changes. It is rounded, since its last digit depends on the CPU."""
+    return np.argsort(np.arcsinh(rows + 0.3).sum(axis=1).round(9), kind="stable")
+
+
 def distinct_rows(rows: Floats) -> tuple[Ints, Ints]:
     """Where each distinct row first occurs, and which of them each row is."""
     whole_rows = np.ascontiguousarray(rows + 0.0).view(f"V{8 * rows.shape[1]}").ravel()  # + 0.0 turns −0 into 0

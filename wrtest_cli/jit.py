@@ -18,24 +18,38 @@ from numba.core.runtime import rtsys
 
 from wrtest_cli.progress import compile_listeners
 
-# Lets sums vectorise. Infinities and NaN keep their meaning, which blanket fastmath would lose.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "no_cfunc_wrapper": True}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _PACKAGE = Path(__file__).parent
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """A compiled entry point. It releases the GIL, so the thread pool can run it in parallel."""
+    """A compiled entry point. It releases the GIL, so the thread pool can run it in parallel.
+
+    Its arithmetic is done as written, and so is the same on every CPU. The solver would magnify a last digit.
+    """
+    return _cached(function, fastmath=False)
+
+
+def vector_kernel[Function: Callable[..., Any]](function: Function) -> Function:
+    """A kernel whose sums may be taken in the order that suits the CPU. Round what it gives.
+
+    Infinities and NaN keep their meaning, which blanket fastmath would lose.
+    """
+    return _cached(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def _cached[Function: Callable[..., Any]](function: Function, fastmath: bool | set[str]) -> Function:
     # numba names its cache files after the function. It misses edits in other files, and after a failed write it
     # takes the old file for the new. Under a name that changes with the source, no old file is ever looked at.
     function.__qualname__ += f"_{_source_digest(Path(inspect.getfile(function)))}"
-    compiled = numba.njit(function, **_OPTIONS)
+    compiled = numba.njit(function, fastmath=fastmath, **_OPTIONS)
     with suppress(RuntimeError):  # no folder is writable, so each run compiles
         compiled._cache = _ForgivingCache(function)
     return cast(Function, compiled)
 
 
 def subkernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """A compiled function that only kernels call. It is cached as part of them."""
+    """A compiled function that only kernels call. It is cached as part of them, and does arithmetic as they do."""
     return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
 
 

@@ -92,8 +92,8 @@ def _baselines_mark_the_samples(model: FittedModel) -> bool:
 def certified_bounds(model: FittedModel, held_out: HeldOutError) -> tuple[list[float | None], list[str]]:
     """The bounds to print, and a warning for any that the held-out rows do not bear out.
 
-    Under `radius=auto` a bound is raised to the upper limit of its held-out error, where a later threshold or the
-    search's last step leaves it below. That keeps it true of the ball, and makes it true of new rows.
+    Under `radius=auto` a bound equals the upper limit of its held-out error. A later threshold moves both, and then
+    the larger is printed: that keeps it true of the ball, and of new rows.
     """
     settings = model.settings
     cap = settings.max_type1 * model.faults if settings.max_type1 and not model.rule.calibrated else None

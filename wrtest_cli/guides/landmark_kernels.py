@@ -2,12 +2,12 @@
 
 from wrtest_cli.arrays import Floats
 from wrtest_cli.guides.similarity import similarities
-from wrtest_cli.jit import kernel, subkernel
+from wrtest_cli.jit import subkernel, vector_kernel
 
 _similarities = subkernel(similarities)
 
 
-@kernel
+@vector_kernel
 def add_similarities(dots: Floats, row_halves: Floats, landmark_halves: Floats, weights: Floats, out: Floats) -> None:
     for i in range(len(dots)):
         total, row, half = 0.0, dots[i], row_halves[i]

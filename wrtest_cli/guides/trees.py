@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats, Ints
+from wrtest_cli.arrays import Floats, Ints, order_by_content
 from wrtest_cli.lfd.nearest import worth_compiling
 
 _TREES = (24, 128)
@@ -79,7 +79,7 @@ def grow_trees(first: Floats, second: Floats) -> TreeGuide:
 
     rows = np.vstack([first, second])
     # Features are drawn by their rank under a key, so that the order of the columns cannot sway the result.
-    ranked = np.argsort(np.arcsinh(rows + 0.3).sum(axis=0).round(9), kind="stable")
+    ranked = order_by_content(rows.T)
     columns = np.ascontiguousarray(rows.T[ranked])
     trees = int(np.clip(_WORK // len(rows), *_TREES))
     least_leaf = max(_LEAST_LEAF if len(rows) > 20 else 1, len(rows) // (2 * _MOST_LEAVES))

@@ -139,11 +139,26 @@ def _linearise(sub: Subproblem, trial: Trial, count: int) -> Linearised:
 
 
 @subkernel
+def _dot(a: Floats, b: Floats) -> float:
+    """In four running totals, so that no addition waits for the one before."""
+    first = second = third = fourth = 0.0
+    for quad in range(len(a) // 4):
+        m = 4 * quad
+        first += a[m] * b[m]
+        second += a[m + 1] * b[m + 1]
+        third += a[m + 2] * b[m + 2]
+        fourth += a[m + 3] * b[m + 3]
+    for m in range(len(a) // 4 * 4, len(a)):
+        first += a[m] * b[m]
+    return (first + second) + (third + fourth)
+
+
+@subkernel
 def _conjugate_gradients(system: Linearised, inverse: Floats, step: Floats) -> None:
     """The Newton step. `inverse` is the preconditioner, and 0 for each unknown that must not move."""
     gradient, diagonal, _, ends, terms, first_count = system
     size = len(step)
-    residual, direction, product = np.empty(size), np.empty(size), np.empty(size)
+    residual, scaled, direction, product = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
     progress = 0.0
     for m in range(size):
         step[m], residual[m], direction[m] = 0.0, -gradient[m], -inverse[m] * gradient[m]
@@ -163,16 +178,15 @@ def _conjugate_gradients(system: Linearised, inverse: Floats, step: Floats) -> N
                 product[source] -= change
                 pull += length * change
             product[size - 2 + side] -= pull
-        curvature = 0.0
-        for m in range(size):
-            curvature += direction[m] * product[m]
-        reach, previous, progress = progress / curvature, progress, 0.0
+        reach = progress / _dot(direction, product)
         for m in range(size):
             step[m] += reach * direction[m]
             residual[m] -= reach * product[m]
-            progress += inverse[m] * residual[m] * residual[m]
+            scaled[m] = inverse[m] * residual[m]
+        previous, progress = progress, _dot(scaled, residual)
+        kept_share = progress / previous
         for m in range(size):
-            direction[m] = inverse[m] * residual[m] + progress / previous * direction[m]
+            direction[m] = scaled[m] + kept_share * direction[m]
             product[m] = diagonal[m] * direction[m]
 
 

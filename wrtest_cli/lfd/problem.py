@@ -6,7 +6,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats, Ints, distinct_rows
+from wrtest_cli.arrays import Floats, Ints, distinct_rows, order_by_content
 from wrtest_cli.lfd.losses import Loss
 from wrtest_cli.lfd.spatial import spatial_order
 
@@ -30,8 +30,8 @@ class Empirical:
 def merge_repeats(rows: Floats) -> tuple[Empirical, Ints]:
     """The rows as a sample with neighbours side by side, and the first row at each of its points."""
     first, inverse = distinct_rows(rows)
-    # Sorted by a smooth, symmetric key first, so that no order of rows or columns, nor a last digit, sways the result.
-    order = np.argsort(np.arcsinh(rows[first] + 0.3).sum(axis=1), kind="stable")
+    # Sorted by content first, so that no order of rows or columns sways the result.
+    order = order_by_content(rows[first])
     order = order[spatial_order(rows[first[order]])]
     return Empirical(rows[first[order]], np.bincount(inverse)[order] / len(rows)), first[order]
 

@@ -27,10 +27,19 @@ def _finish(total: float, norm: int) -> float:
 
 @subkernel
 def _distance(a: Floats, i: int, b: Floats, j: int, norm: int) -> float:
-    total = 0.0
-    for c in range(a.shape[1]):
-        total = _add_offset(total, a[i, c] - b[j, c], norm)
-    return _finish(total, norm)
+    """In four running totals, so that no addition waits for the one before."""
+    first = second = third = fourth = 0.0
+    for quad in range(a.shape[1] // 4):
+        c = 4 * quad
+        first = _add_offset(first, a[i, c] - b[j, c], norm)
+        second = _add_offset(second, a[i, c + 1] - b[j, c + 1], norm)
+        third = _add_offset(third, a[i, c + 2] - b[j, c + 2], norm)
+        fourth = _add_offset(fourth, a[i, c + 3] - b[j, c + 3], norm)
+    for c in range(a.shape[1] // 4 * 4, a.shape[1]):
+        first = _add_offset(first, a[i, c] - b[j, c], norm)
+    if norm in (L1, L2):
+        return _finish((first + second) + (third + fourth), norm)
+    return max(first, second, third, fourth)
 
 
 @kernel

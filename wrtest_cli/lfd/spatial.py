@@ -16,7 +16,8 @@ def spatial_order(points: Floats) -> Ints:
         half = capacity // 2
         if len(part) > half >= LEAF:
             inside = points[part]
-            part[:] = part[np.argpartition(inside[:, np.ptp(inside[:: 1 + len(part) // 64], axis=0).argmax()], half)]
+            widest = np.ptp(inside[:: 1 + len(part) // 64], axis=0).argmax()
+            part[:] = part[np.argsort(inside[:, widest], kind="stable")]  # a partition's order depends on the CPU
             pending.append((part[half:], half))
         if half > LEAF:
             pending.append((part[:half], half))

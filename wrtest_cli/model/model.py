@@ -28,7 +28,7 @@ class Ball:
     features: Floats  # point × feature, with gaps filled
     mass: Floats
     size: int  # how many rows it is centred on
-    covers: bool  # False where no radius gave a bound that could be trusted on new rows
+    covers: bool  # False where an automatic radius had no held-out error to cover
 
 
 @dataclass(frozen=True)

@@ -1,72 +1,55 @@
-"""`radius=auto`: radii whose bounds cover the held-out errors, as far as that costs no accuracy."""
+"""`radius=auto`: the radii whose certified bounds equal the upper limits of the held-out errors."""
 
-from dataclasses import dataclass
+from contextlib import suppress
 
-import numpy as np
-
-from wrtest_cli.arrays import Flags
+from wrtest_cli.errors import NotSeparableError
 from wrtest_cli.model.held_out import error_rate, mistakes
 from wrtest_cli.model.rule import Rule
-from wrtest_cli.training.held_out import HeldOut
+from wrtest_cli.training.bands import Bands, solve_pairs
+from wrtest_cli.training.held_out import ROUGH_TOLERANCE, HeldOut
 from wrtest_cli.training.options import Radii
 from wrtest_cli.training.radii import RadiusSearch
 from wrtest_cli.training.trainer import Trainer
 
 _UNKNOWN_ERROR = 0.3  # aimed at where no held-out error is known yet
 _UNFOLDED_ERROR = 0.02  # a sample too small to fold gets no bound, so its band should not overrule the guide
-_LEAST_COST = 0.02  # in error: a band that costs less, or less than two standard errors, is free
-_OTHER_FACTORS = (2, 4, 1 / 4, 1 / 16)  # larger radii smooth the band, and far smaller ones widen it
+_SHARES_UNDER_A_CAP = [0.5**halvings for halvings in range(9)]
 
 
-@dataclass(frozen=True)
-class AutoRadii:
-    radii: Radii
-    held_out: HeldOut
-    covers: list[bool]  # for each hypothesis
-
-
-def auto_radii(trainer: Trainer) -> AutoRadii:
-    """The errors depend on the band, so the radii are chosen for the guides' own errors, and then for the whole's."""
-    validation = trainer.cross_validation
+def auto_bands(trainer: Trainer) -> tuple[Bands, HeldOut]:
+    """The errors depend on the band, so the search first covers the guides' own errors, and then the whole's."""
+    options, validation = trainer.options, trainer.cross_validation
     search = RadiusSearch(trainer.geometry, trainer.guard_clearance)
-    guided = validation.guides_alone() if trainer.options.guide == "auto" else None
-    limits = _upper_limits(trainer, guided) if guided else [_UNKNOWN_ERROR] * len(trainer.samples)
+    limits = [_UNKNOWN_ERROR] * len(trainer.samples)
+    if options.guide == "auto":
+        limits = _upper_limits(trainer, validation.guides_alone())
     trainer.progress("Choosing the radii", 0.0)
-    radii = search.cover(limits, search.first_guess(limits))
+    radii = search.first_guess(limits)
+    if rough := search.cover(limits, radii, ROUGH_TOLERANCE):
+        radii = rough.radii
     held_out = validation.scores([radii], trainer.progress)[0]
-    folded = [len(scores) > 0 for scores in held_out]
-    if not (guided and all(folded) and _costs_accuracy(trainer, held_out, guided)):
-        return AutoRadii(search.cover(_upper_limits(trainer, held_out), radii), held_out, folded)
-    for factor in _OTHER_FACTORS:
-        other = tuple(radius * factor for radius in radii)
-        scores = validation.scores([other], trainer.progress)[0]
-        if not _costs_accuracy(trainer, scores, guided):
-            return AutoRadii(other, scores, [factor > 1] * len(radii))
-    return AutoRadii(radii, held_out, folded)
-
-
-def _wrong(held_out: HeldOut, novel: str = "alarm") -> list[Flags]:
-    return [mistakes(scores, hypothesis, Rule(novel=novel)) for hypothesis, scores in enumerate(held_out)]
+    bands = search.cover(_upper_limits(trainer, held_out), radii, options.tol)
+    if bands is None:  # a closer look says why
+        return solve_pairs(trainer, radii), held_out
+    if options.max_type1:
+        return _under_the_cap(trainer, bands.radii), held_out
+    return bands if options.solver == "native" else solve_pairs(trainer, bands.radii), held_out
 
 
 def _upper_limits(trainer: Trainer, held_out: HeldOut) -> list[float]:
     """Under a cap, the null's is at most that."""
     limits = []
-    for wrong, correlation_time, groups in zip(
-        _wrong(held_out), trainer.correlation_times, trainer.splitter.groups, strict=True
-    ):
-        rate = error_rate(wrong, correlation_time, groups if trainer.by_recording else None)
+    for hypothesis, scores in enumerate(held_out):
+        recordings = trainer.splitter.groups[hypothesis] if trainer.by_recording else None
+        rate = error_rate(mistakes(scores, hypothesis, Rule()), trainer.correlation_times[hypothesis], recordings)
         limits.append(rate.interval[1] if rate else _UNFOLDED_ERROR)
     return [min(limits[0], trainer.options.max_type1 or 1.0), *limits[1:]]
 
 
-def _costs_accuracy(trainer: Trainer, banded: HeldOut, guided: HeldOut) -> bool:
-    """Compared row by row."""
-    costs = np.array(trainer.options.error_costs(len(banded)))
-    costs /= costs.sum()
-    changes = [own * 1.0 - other for own, other in zip(_wrong(banded, "ignore"), _wrong(guided), strict=True)]
-    variance = costs**2 @ [
-        np.var(own) / len(own) * correlation_time
-        for own, correlation_time in zip(changes, trainer.correlation_times, strict=True)
-    ]
-    return bool(costs @ [own.mean() for own in changes] > max(_LEAST_COST, 2 * np.sqrt(variance)))
+def _under_the_cap(trainer: Trainer, radii: Radii) -> Bands:
+    """A cap sets the null's bound at any radius. It may leave no useful detector at radii that had one without it."""
+    *larger, smallest = (tuple(share * radius for radius in radii) for share in _SHARES_UNDER_A_CAP)
+    for tried in larger:
+        with suppress(NotSeparableError):
+            return solve_pairs(trainer, tried)
+    return solve_pairs(trainer, smallest)

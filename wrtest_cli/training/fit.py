@@ -1,26 +1,23 @@
 """From a trainer's parts to a model: choose the radii, solve, and put it all together."""
 
-import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from wrtest_cli.errors import NoResultError, NotSeparableError
+from wrtest_cli.errors import NoResultError
 from wrtest_cli.lfd.problem import merge_repeats
-from wrtest_cli.lfd.solve import solve
 from wrtest_cli.model.detector import Detector, PairTest
 from wrtest_cli.model.held_out import LEAST_RADIUS
 from wrtest_cli.model.model import Ball, FittedModel, Hypothesis, Provenance, Settings
 from wrtest_cli.model.rule import Rule
-from wrtest_cli.model.scores import Scores, pairs_of
+from wrtest_cli.model.scores import Scores
 from wrtest_cli.stats.dependence import ALIKE_CORRELATION_TIME
 from wrtest_cli.stats.outliers import winsorised
-from wrtest_cli.training.auto_radius import auto_radii
+from wrtest_cli.training.auto_radius import auto_bands
+from wrtest_cli.training.bands import solve_pairs
 from wrtest_cli.training.held_out import HeldOut
 from wrtest_cli.training.options import Radii
 from wrtest_cli.training.trainer import Trainer
-
-_MOST_HALVINGS = 8
 
 
 @dataclass(frozen=True)
@@ -33,27 +30,24 @@ def fit_model(trainer: Trainer) -> Fit:
     """A model of normal rows alone still lacks its threshold, and under `radius=auto` its radius."""
     options = trainer.options
     hypotheses = len(trainer.samples)
-    covers = [True] * hypotheses
     held_out = None
     if options.radius_rule == "given":
-        radii = options.given_radii(hypotheses)
+        bands = solve_pairs(trainer, options.given_radii(hypotheses))
     elif options.radius_rule == "bootstrap":
-        radii = _usable(trainer, paper_radii(trainer))
+        bands = solve_pairs(trainer, _usable(trainer, paper_radii(trainer)))
     elif trainer.faults:
-        found = auto_radii(trainer)
-        radii, held_out, covers = found.radii, found.held_out, found.covers
+        bands, held_out = auto_bands(trainer)
     else:
-        radii = (LEAST_RADIUS,)
-    started = time.perf_counter()
-    radii, solved = _solved(trainer, radii, _MOST_HALVINGS if options.radius_rule == "auto" else 0)
-    seconds = time.perf_counter() - started
+        bands = solve_pairs(trainer, (LEAST_RADIUS,))
+    # An automatic radius covers a held-out error, which a sample too small to fold does not have.
+    covers = [len(scores) > 0 for scores in held_out] if held_out else [True] * hypotheses
     if not trainer.faults:
         held_out = trainer.guard_held_out()
     elif not options.folds:
         held_out = [Scores.blank(0, hypotheses)] * hypotheses
-    tests = [replace(test, guide=guide) for test, guide in zip(solved, trainer.guides[0], strict=True)]
-    held_out = held_out or trainer.cross_validation.scores([radii], trainer.progress)[0]
-    return Fit(assembled(trainer, radii, tests, held_out, covers), seconds)
+    tests = [PairTest(*solved, guide) for solved, guide in zip(bands.solved, trainer.guides[0], strict=True)]
+    held_out = held_out or trainer.cross_validation.scores([bands.radii], trainer.progress)[0]
+    return Fit(assembled(trainer, bands.radii, tests, held_out, covers), bands.seconds)
 
 
 def paper_radii(trainer: Trainer) -> Radii:
@@ -72,21 +66,6 @@ def _usable(trainer: Trainer, radii: Radii) -> Radii:
             "Use `radius=auto`, or give a number."
         )
     return radii
-
-
-def _solved(trainer: Trainer, radii: Radii, halvings: int) -> tuple[Radii, list[PairTest]]:
-    """The tests, still without their guides, at the first of these radii and their halves that has a useful one."""
-    options, geometry, names = trainer.options, trainer.geometry, trainer.dataset.names
-    goals = geometry.goals(options.tol, options.solver, trainer.guard_clearance if options.max_type1 else None)
-    tests = []
-    for problem, goal, (first, second) in zip(geometry.problems(radii), goals, pairs_of(len(names)), strict=True):
-        try:
-            tests.append(PairTest(*solve(problem, goal, trainer.progress), guide=None))
-        except NoResultError as error:
-            if halvings and isinstance(error, NotSeparableError):
-                return _solved(trainer, tuple(radius / 2 for radius in radii), halvings - 1)
-            raise type(error)(f"{names[first]} against {names[second]}: {error}") from None
-    return radii, tests
 
 
 def assembled(

@@ -18,10 +18,10 @@ from wrtest_cli.progress import Progress
 from wrtest_cli.training.folds import Fold, rows_in
 from wrtest_cli.training.geometry import fit_geometry
 from wrtest_cli.training.options import FitOptions, Radii
-from wrtest_cli.training.radii import ROUGH_TOLERANCE
 
 type HeldOut = list[Scores]  # for each hypothesis: all its rows, or none
 
+ROUGH_TOLERANCE = 3e-3  # a rough solve still has a true band, and errs no differently
 _MOST_BALL_ROWS = 5000
 
 

@@ -1,34 +1,38 @@
-"""The least radii whose bounds cover the held-out errors. See "Radii" in docs/method.md."""
+"""The radii at which each certified bound meets its target. See "Radii" in docs/method.md."""
 
+import time
 from collections.abc import Sequence
+from dataclasses import replace
+from decimal import ROUND_UP, Context
 
 import numpy as np
 
 from wrtest_cli.arrays import Floats, evenly_spaced
-from wrtest_cli.lfd.error_bound import covering_radius, worst_error
+from wrtest_cli.lfd.certificate import certify
+from wrtest_cli.lfd.error_bound import covering_radius
 from wrtest_cli.lfd.nearest import nearest
-from wrtest_cli.lfd.problem import Solution
-from wrtest_cli.lfd.solve import new_solver
+from wrtest_cli.lfd.problem import Problem, Solution
+from wrtest_cli.lfd.solve import Goal, is_useful, new_solver, solve_roughly
 from wrtest_cli.model.bounds import clearances
 from wrtest_cli.parallel import imap
 from wrtest_cli.stats.outliers import winsorised
+from wrtest_cli.training.bands import Bands
 from wrtest_cli.training.geometry import Geometry
 from wrtest_cli.training.options import Radii
 
-ROUGH_TOLERANCE = 3e-3  # a rough solve still has a true band, and errs no differently
-_MOST_STEPS = 8
-_AIM = 0.012  # above each target
-_CLOSE_ENOUGH = 0.012
+_MOST_STEPS = 12  # three are usual
 _LARGEST_TARGET = 0.95
-_LARGEST_STEP = 4.0
-_LEAST_SHARE = 0.02  # of the largest radius
-_SHORTFALL_COST = 5.0  # against an excess of the same size
+_LEAST_SHARE = 0.02  # of the largest radius: a bound that is too high at any radius must still speak of some ball
+_LARGEST_FACTOR = 4.0  # by which one step changes a radius
+_NEAR = 0.05  # radii within this share of each other nearly share a band
+_DIGITS = 6
 
 
 class RadiusSearch:
     """A bound depends on the radii twice: through the budget, and through the band that they give.
 
-    Each step solves for the band, and then reads off the budget at which each bound would meet its target.
+    Each step solves for the band, and reads off the budgets at which its bounds would equal their targets. The search
+    ends at a band that is optimal for those very budgets, so the bounds are exact however it came there.
     """
 
     def __init__(self, geometry: Geometry, from_guard: Floats) -> None:
@@ -47,43 +51,64 @@ class RadiusSearch:
         spread = np.mean([points.std(axis=0).mean() for points in winsorised([own.points for own in centres])])
         return tuple((np.multiply(targets, np.maximum(distances, spread / 4 or 1.0)) / 2).tolist())
 
-    def cover(self, targets: Sequence[float], start: Radii) -> Radii:
-        aims = np.minimum(np.add(targets, _AIM), _LARGEST_TARGET)
-        masses = [centre.mass for centre in self._geometry.centres]
-        radii = np.array(start)
-        best, least_miss = radii, np.inf
+    def cover(self, targets: Sequence[float], start: Radii, tolerance: float) -> Bands | None:
+        """None if no radius gives a useful detector. Where the bounds jump past their targets, the nearest bands."""
+        radii = _rounded_up(np.array(start))
+        pace = 1.0  # the share of the way to the budgets that a step goes, in ratios
+        last_move = np.zeros(len(radii))
+        proposer = None  # the last bands, if these radii are their budgets
+        least_miss, nearest_bands = np.inf, None
         for _ in range(_MOST_STEPS):
-            found = self._clearances(tuple(radii.tolist()))
-            if found is None:
-                radii = radii / 2
-                best = best if least_miss < np.inf else radii
-                continue
-            excess = np.array(list(map(worst_error, found, masses, radii, strict=True))) - aims
-            miss = float(np.sum(np.maximum(excess, -_SHORTFALL_COST * (excess + _AIM))))
-            if miss < least_miss:
-                best, least_miss = radii, miss
-            if np.abs(excess).max() <= _CLOSE_ENOUGH:
-                best = radii
-                break
-            radii = _towards(radii, np.array(list(map(covering_radius, found, masses, aims, strict=True))))
-        return tuple(best.tolist())
+            bands = self._solve(radii, tolerance)
+            if bands and proposer and (restated := _restated(proposer, bands, tolerance)):
+                return restated
+            budgets = self._budgets(bands, targets) if bands else radii / _LARGEST_FACTOR
+            move = np.log(budgets / radii)
+            miss = float(np.abs(move).max())
+            if bands and miss < least_miss:
+                least_miss, nearest_bands = miss, bands
+            if move @ last_move < -(last_move @ last_move) / 2:  # the last step overshot by over half
+                pace /= 2
+            last_move = move
+            if (pace == 1 or miss < _NEAR * pace) and miss <= np.log(_LARGEST_FACTOR):
+                radii, proposer = budgets, bands
+            else:
+                factors = np.clip(np.exp(pace * move), 1 / _LARGEST_FACTOR, _LARGEST_FACTOR)
+                radii, proposer = _rounded_up(radii * factors), None
+        return nearest_bands
 
-    def _clearances(self, radii: Radii) -> list[Floats] | None:
-        """None if some pair's balls overlap."""
-        problems = self._geometry.problems(radii)
+    def _solve(self, radii: Floats, tolerance: float) -> Bands | None:
+        """None if some pair has no useful detector, or none that is within the tolerance."""
+        started = time.perf_counter()
+        problems = self._geometry.problems(tuple(radii.tolist()))
+        goal = Goal(tolerance / 2)  # leaves half the gap for `_restated`
 
-        def solve(pair: int) -> Solution:
-            return self._solvers[pair].solve(problems[pair], ROUGH_TOLERANCE * min(problems[pair].weights))
+        def solve(pair: int) -> tuple[Problem, Solution]:
+            return solve_roughly(problems[pair], goal, self._solvers[pair])
 
-        solutions = [solve(0)] if len(problems) == 1 else imap(solve, range(len(problems)))
-        solved = [(problem, solution.certificate) for problem, solution in zip(problems, solutions, strict=True)]
-        if any(certificate.risk > 0.98 * problem.constant_risk for problem, certificate in solved):
+        solved = [solve(0)] if len(problems) == 1 else list(imap(solve, range(len(problems))))
+        if not all(is_useful(problem, solution, goal) and solution.gap <= tolerance for problem, solution in solved):
             return None
-        return clearances(solved, len(radii), self._from_guard)
+        return Bands(tuple(radii.tolist()), solved, time.perf_counter() - started)
+
+    def _budgets(self, bands: Bands, targets: Sequence[float]) -> Floats:
+        certificates = [(problem, solution.certificate) for problem, solution in bands.solved]
+        found = clearances(certificates, len(targets), self._from_guard)
+        masses = [centre.mass for centre in self._geometry.centres]
+        budgets = np.array(list(map(covering_radius, found, masses, np.minimum(targets, _LARGEST_TARGET), strict=True)))
+        return _rounded_up(np.maximum(budgets, _LEAST_SHARE * (budgets.max() or max(bands.radii))))
 
 
-def _towards(radii: Floats, wanted: Floats) -> Floats:
-    """The shares follow at once. The total goes half way, since the band moves with it."""
-    wanted = np.maximum(wanted, _LEAST_SHARE * radii.max())
-    growth = np.clip(wanted.sum() / radii.sum(), _LARGEST_STEP**-2, _LARGEST_STEP**2) ** 0.6
-    return np.asarray(wanted / wanted.sum() * radii.sum() * growth)
+def _rounded_up(radii: Floats) -> Floats:
+    """So that no bound falls short of its target, and no CPU's own last digit reaches the solver."""
+    context = Context(prec=_DIGITS, rounding=ROUND_UP)
+    return np.array([float(context.create_decimal(radius * (1 + 1e-9))) for radius in radii.tolist()])
+
+
+def _restated(earlier: Bands, later: Bands, tolerance: float) -> Bands | None:
+    """The earlier bands at the later radii, if the later lower bounds show that they are optimal there too."""
+    solved = []
+    for (_, old), (problem, new) in zip(earlier.solved, later.solved, strict=True):
+        certificate = certify(problem, old.certificate.ceilings, old.certificate.prices)
+        solved.append((problem, Solution(certificate, new.lfds)))
+    return replace(later, solved=solved) if all(solution.gap <= tolerance for _, solution in solved) else None
