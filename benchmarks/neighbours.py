@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.false_alarms import autoregressive
 from benchmarks.timing import WRTEST, gaussian_pair, run, write
 
 
@@ -80,6 +81,39 @@ def features(seed):
             found = {name: (ours, ours / plain) for name, ours, plain in _at_size(folder, rng, rows)}
         tables.append(pd.DataFrame(found, [f"n = {rows:,}: s", f"n = {rows:,}: ÷ plain"]).T)
     return pd.concat(tables, axis=1).rename_axis("command")
+
+
+_FLEET_MODELS = {
+    "single rows": (2, []),
+    "normal rows alone, --arl": (1, ["--arl", 10_000]),
+    "--span 64 --baseline 100 --arl": (2, ["--span", 64, "--baseline", 100, "--arl", 10_000]),
+    "batches of 20": (2, ["--alpha", 0.01, "--batch-size", 20]),
+}
+
+
+def fleets(seed):
+    """1,000 machines in turn, a third of which end in a fault, beside the same rows as one machine after another."""
+    rng = np.random.default_rng(seed)
+    signal = autoregressive(0.8)
+    table = {name: {} for name in _FLEET_MODELS}
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        samples = write(folder, "fit", signal(rng, 1000), signal(rng, 1000) + 1.5)
+        for each in (200, 1000):
+            rows = signal(rng, 1000 * each).reshape(1000, each, -1)
+            rows[::3, each * 3 // 4 :] += 1.5
+            log = pd.DataFrame(np.vstack(rows).round(5)).add_prefix("x").assign(machine=np.repeat(range(1000), each))
+            log.to_csv(folder / "one.csv", index=False)
+            log.iloc[np.argsort(log.index % each, kind="stable")].to_csv(folder / "fleet.csv", index=False)
+            for name, (hypotheses, options) in _FLEET_MODELS.items():
+                run(WRTEST, "fit", *samples[:hypotheses], *options, "-o", folder / "model.npz", repeats=1)
+                detect = (WRTEST, "detect", folder / "model.npz", "-o", folder / "scores.csv")
+                one = run(*detect, folder / "one.csv")
+                fleet = run(*detect, folder / "fleet.csv", "--group", "machine")
+                table[name][f"{each:,} rows each: s"] = fleet.seconds
+                table[name][f"{each:,} rows each: ÷ one"] = fleet.seconds / one.seconds
+                table[name][f"{each:,} rows each: MB"] = round(fleet.megabytes)
+    return pd.DataFrame.from_dict(table, "index").rename_axis("model")
 
 
 def operations(seed):

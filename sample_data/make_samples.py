@@ -98,9 +98,18 @@ def write_vibration(rng):
         vibration_rows(rng, conditions).to_csv(HERE / "synthetic_vibration" / f"{name}.csv", index=False)
 
 
+def write_pump_fleet(rng):
+    """Three pumps take turns. The second's bearing wears, and the third's logger stops."""
+    stories = {"P1": ["normal"] * 240, "P2": ["normal"] * 180 + ["bearing"] * 60, "P3": ["normal"] * 100}
+    pumps = [pump_rows(rng, conditions, "2026-03-10").assign(pump=name) for name, conditions in stories.items()]
+    log = pd.concat(pumps).sort_values("time", kind="stable")
+    log[["time", "pump", *SENSORS]].to_csv(HERE / "synthetic_pump" / "fleet.csv", index=False)
+
+
 if __name__ == "__main__":
     write_cancer(np.random.default_rng(0))
     write_pump(np.random.default_rng(0))
     write_pump_logs(np.random.default_rng(1))
+    write_pump_fleet(np.random.default_rng(2))
     write_inspections(np.random.default_rng(0))
     write_vibration(np.random.default_rng(0))

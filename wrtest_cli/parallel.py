@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
@@ -14,6 +14,7 @@ from wrtest_cli.checks import check_count
 
 _WORKER_NAME = "wrtest-worker"
 _CORES = os.process_cpu_count() or 1
+_blas_lock = threading.Lock()
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
@@ -23,34 +24,24 @@ def using_threads(count: int | None = None) -> Iterator[None]:
     check_count("threads", count, 1, 10**6)
     token = _threads.set(min(count or _threads.get() or _CORES, _CORES))
     try:
-        with _single_blas_thread:
+        with _single_blas_thread():
             yield
     finally:
         _threads.reset(token)
 
 
-class _BlasLimit:
-    """The limit is the whole process's, so of calls that overlap, the first sets it and the last lifts it."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._limit: Any = None
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._holders:
-                self._limit = _blas().limit(limits=1, user_api="blas")
-            self._holders += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._holders -= 1
-            if not self._holders:
-                self._limit.restore_original_limits()
-
-
-_single_blas_thread = _BlasLimit()
+@contextmanager
+def _single_blas_thread() -> Iterator[None]:
+    """The limit may be the whole process's. A call that finds it set leaves it alone, or it would later put it back."""
+    limit = ExitStack()
+    with _blas_lock:
+        if any(library.num_threads != 1 for library in _blas().lib_controllers):
+            limit.enter_context(_blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            limit.close()
 
 
 @cache
@@ -58,7 +49,7 @@ def _blas() -> Any:
     import numpy  # noqa: F401  (only libraries that are loaded can be found)
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas")
 
 
 @cache

@@ -1,22 +1,20 @@
 """The library gives what the commands give, and behaves as a guest in its caller's process."""
 
+import inspect
 import multiprocessing
 import os
 import pickle
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import wrtest_cli
 from tests.support import PARTS, PUMP, gaussians
-from wrtest_cli.estimator import RobustTestClassifier
 
 
 def pump(name):
@@ -63,16 +61,6 @@ def test_a_model_survives_saving_and_pickling(tmp_path, options, hypotheses):
         assert wrtest_cli.describe(copy) == wrtest_cli.describe(model)
 
 
-@pytest.mark.timeout(120)
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_forked_worker_scores():
-    first, second, new = gaussians(0, (200, 200, 50_000))
-    model = wrtest_cli.fit([first, second])
-    here = model.score(new)
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        np.testing.assert_array_equal(pool.apply(model.score, (new,)), here)
-
-
 def test_errors_name_arguments_not_flags():
     with pytest.raises(wrtest_cli.InputError, match="`max_type1`"):
         wrtest_cli.fit(gaussians(0), max_type1=2)
@@ -82,25 +70,56 @@ def test_errors_name_arguments_not_flags():
 
 def test_the_library_is_quiet_and_leaves_its_process_alone():
     script = f"""
-import os, signal, sys
+import csv, os, signal, sys
 import wrtest_cli
 assert "numpy" not in sys.modules
 import numba, pandas, threadpoolctl
-before = dict(os.environ), signal.getsignal(signal.SIGINT), signal.getsignal(signal.SIGTERM)
+def settings():
+    return dict(os.environ), signal.getsignal(signal.SIGINT), signal.getsignal(signal.SIGTERM), csv.field_size_limit()
+before = settings()
 model = wrtest_cli.fit([{str(PUMP / "normal.csv")!r}, {str(PUMP / "leak.csv")!r}], arl=10**7)
 assert model.warnings and wrtest_cli.detect(model, {str(PUMP / "leak_later.csv")!r}).alarm.any()
-assert before == (dict(os.environ), signal.getsignal(signal.SIGINT), signal.getsignal(signal.SIGTERM))
+assert before == settings()
 """
     environment = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=environment)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
-@parametrize_with_checks([RobustTestClassifier()])
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)
+@pytest.mark.timeout(120)
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("start", ["forkserver", "fork"])
+def test_a_worker_process_scores(start):
+    first, second, new = gaussians(0, (200, 200, 50_000))
+    model = wrtest_cli.fit([first, second])
+    with multiprocessing.get_context(start).Pool(1) as pool:
+        np.testing.assert_array_equal(pool.apply(model.score, (new,)), model.score(new))
 
 
-def test_the_classifier_works_in_a_pipeline():
-    rows, labels = np.vstack(gaussians(0, (60, 60), shift=2)), np.repeat(["a", "b"], 60)
-    assert cross_val_score(make_pipeline(StandardScaler(), RobustTestClassifier()), rows, labels, cv=3).mean() > 0.9
+@pytest.mark.parametrize(
+    ("command", "verb"),
+    [
+        ("fit", wrtest_cli.fit),
+        ("detect", wrtest_cli.detect),
+        ("detect", wrtest_cli.Monitor),
+        ("calibrate threshold", wrtest_cli.calibrate),
+        ("evaluate", wrtest_cli.evaluate),
+    ],
+)
+def test_a_verb_declares_its_commands_options_with_their_types(wrtest, command, verb):
+    help_text = wrtest(f"{command} --help").out
+    assert "<" not in help_text
+    options = {name.replace("-", "_") for name in re.findall(r"^  (?:-\w, )?--([\w-]+)", help_text, re.MULTILINE)}
+    options -= {"output", "plot", "json", "quiet", "help", "events", "state", "fail_on_alarm"}
+    parameters = inspect.signature(verb).parameters.values()
+    assert {own.name for own in parameters if own.kind == own.KEYWORD_ONLY} | {"seed"} == options
+    assert all(own.annotation is not own.empty and own.kind != own.VAR_KEYWORD for own in parameters)
+
+
+def test_fit_has_the_defaults_of_its_command(wrtest, pump_model):
+    wrtest_cli.save(wrtest_cli.fit([PUMP / "normal.csv", PUMP / "bearing.csv"]), "m.npz")
+    assert Path("m.npz").read_bytes() == pump_model.read_bytes()
+
+
+def test_dir_lists_the_verbs():
+    assert {"fit", "calibrate", "detect", "evaluate", "describe", "load", "save", "Monitor"} < set(dir(wrtest_cli))

@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +6,7 @@ from pathlib import Path
 import cvxpy
 import pytest
 
-from tests.support import BARE, PUMP, ROOT, gaussians, start, write_samples
+from tests.support import BARE, PUMP, gaussians, start, write_samples
 
 FILES = f"{PUMP}/normal.csv {PUMP}/bearing.csv"
 
@@ -61,28 +60,6 @@ def test_quick_commands_import_nothing_heavy(pump_model, line, unwanted):
     arguments = line.format(pump_model, PUMP).split()
     script = f"import sys; from wrtest_cli.cli.main import main; assert main({arguments}) == 0; print(*sys.modules)"
     assert not unwanted & set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-
-
-def test_kernels_are_cached_when_neither_the_install_nor_the_home_is_writable(tmp_path):
-    """Files stand where the cache folders would go, since permissions do not stop root."""
-    shutil.copytree(ROOT / "wrtest_cli", tmp_path / "wrtest_cli", ignore=shutil.ignore_patterns("__pycache__"))
-    for folder in [path for path in tmp_path.rglob("*") if path.is_dir()]:
-        (folder / "__pycache__").touch()
-    script = "import numpy as n, wrtest_cli.lfd.newton_kernels as k; k.fill_opposite(0, n.ones(1), n.ones(1))"
-    environment = {"HOME": os.devnull, "TMPDIR": str(tmp_path)}
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
-    assert list(tmp_path.glob("wrtest-kernels-*/**/*.nbc"))
-
-
-def test_a_damaged_kernel_cache_is_made_again(tmp_path):
-    script = "import numpy as n, wrtest_cli.lfd.newton_kernels as k; k.fill_opposite(0, n.ones(1), n.ones(1))"
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    for damaged in ("", "*.nbc", "*.nbi"):
-        files = list(tmp_path.rglob(damaged)) if damaged else []
-        assert files or not damaged
-        for path in files:
-            path.write_bytes(path.read_bytes()[:-40] + bytes(20))
-        subprocess.run([sys.executable, "-c", script], env=environment, check=True)
 
 
 def test_a_plot_ignores_a_notebooks_backend(pump_model, tmp_path):

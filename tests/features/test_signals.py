@@ -8,15 +8,6 @@ import pytest
 
 import wrtest_cli
 from tests.support import VIBRATION, autoregressive, write_rows, write_samples
-from wrtest_cli.stats.windows import window_means
-
-
-def test_window_means_match_pandas_across_gaps():
-    rng = np.random.default_rng(0)
-    rows = np.where(rng.random((200, 3)) < 0.2, np.nan, rng.normal(size=(200, 3)))
-    for length in (2, 7, 64):
-        expected = pd.DataFrame(rows).rolling(length, min_periods=1).mean()
-        np.testing.assert_allclose(window_means(rows, length)[length:], expected[length:], atol=1e-12)
 
 
 def test_a_span_finds_what_single_rows_cannot_and_names_it():

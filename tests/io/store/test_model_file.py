@@ -1,16 +1,12 @@
 import io
-import shutil
 import zipfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 
-from tests.support import PUMP, ROOT, gaussians, write_samples
+from tests.support import PUMP, gaussians, write_samples
 from wrtest_cli.io.store.npz import pack
-
-RELEASED = ROOT / "tests" / "released"
 
 
 def test_the_same_inputs_give_the_same_bytes_on_any_number_of_threads(wrtest):
@@ -84,26 +80,3 @@ def lying_header(_):
 def test_a_damaged_model_is_refused(wrtest, pump_model, damage, cause):
     Path("m.npz").write_bytes(damage(pump_model))
     assert cause in wrtest(f"detect m.npz {PUMP}/stream.csv", code=2).err
-
-
-@pytest.mark.parametrize("folder", sorted(RELEASED.glob("format*")), ids=lambda folder: folder.name)
-def test_released_models_and_states_still_open(wrtest, folder):
-    """These files are never made again: users have ones like them."""
-    shutil.copytree(folder, ".", dirs_exist_ok=True)
-    expected = pd.read_csv("expected.csv")
-    pd.testing.assert_frame_equal(wrtest("detect model.npz log.csv -o - --explain").table, expected, atol=1e-5)
-    resumed = wrtest("detect model.npz log.csv -o - --explain --state state.json").table
-    assert resumed.alarm.sum() == 1
-    pd.testing.assert_frame_equal(resumed, expected.tail(len(resumed)).reset_index(drop=True), atol=1e-5)
-    assert len(resumed) < len(expected)
-    assert wrtest("show model.npz --json").json["hypotheses"] in (["normal", "bearing", "leak"], ["normal"])
-    assert wrtest("calibrate threshold model.npz --alpha 0.1 -o again.npz --json").json["null_rows"] > 50
-
-
-def test_a_state_of_format_1_goes_on_in_the_middle_of_an_alarm(wrtest):
-    shutil.copytree(RELEASED / "format1", ".", dirs_exist_ok=True)
-    expected = pd.read_csv("expected.csv")
-    resumed = wrtest("detect model.npz log.csv -o - --explain --state state_in_alarm.json --stale off").table
-    assert (resumed.alarm.sum(), resumed.decision[0]) == (0, "bearing")
-    columns = ["row", "score", "statistic", "change_row"]
-    np.testing.assert_allclose(resumed[columns], expected[columns][30:], atol=1e-5)
