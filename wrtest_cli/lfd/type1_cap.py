@@ -39,6 +39,8 @@ def solve_capped(problem: Problem, cap: Cap, solver: Solver, tolerance: float) -
         solution = solver.solve(weighted, tolerance / 3)
         solved.append((weighted, solution))
         (within if cap.holds(problem, solution.certificate) else beyond).append(solution.certificate)
+        if not within and not rejects_any(weighted, solution):  # still more weight could only reject less
+            break
         if not (within and beyond):
             weight *= _BRACKET_FACTOR if beyond else 1 / _BRACKET_FACTOR
             continue
