@@ -58,10 +58,19 @@ def test_a_batch_waits_for_its_rows(model):
     monitor = wrtest_cli.Monitor(model, **options)
     tables = [monitor.update(STREAM[start : start + 20]) for start in (0, 20, 40)]
     assert list(map(len, tables)) == [0, 1, 1]
-    assert pd.concat(tables[1:]).score.tolist() == wrtest_cli.detect(model, STREAM, **options).score[:2].tolist()
+    assert pd.concat(tables).score.dtype == float
+    assert pd.concat(tables).score.tolist() == wrtest_cli.detect(model, STREAM, **options).score[:2].tolist()
 
 
 def test_a_flat_list_is_many_rows_for_a_model_of_one_column():
     monitor = wrtest_cli.Monitor(wrtest_cli.fit(gaussians(0, (200,), columns=1)))
     assert monitor.update([0.1, 30.0]).alarm.tolist() == [0, 1]
     assert monitor.update({"c1": 30.0}).row.tolist() == [3]
+
+
+def test_a_fleet_is_watched_row_by_row_under_its_own_names(model):
+    monitor = wrtest_cli.Monitor(model, group="pump")
+    for (_, faulty), (_, healthy) in zip(SENSORS[30:].iterrows(), SENSORS[:30].iterrows(), strict=True):
+        monitor.update(faulty.to_dict() | {"pump": 51.0})
+        monitor.update(healthy.to_dict() | {"pump": 52})
+    assert monitor.groups_in_alarm == ["51"]

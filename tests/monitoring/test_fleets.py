@@ -150,7 +150,7 @@ def test_a_machine_that_falls_silent_by_the_logs_times_is_warned_of(wrtest, grou
     times = pd.date_range("2026-03-13", periods=300, freq="min")
     log = grouped.assign(at=times.strftime(form) if form else times.as_unit("s").astype(int))
     log = log[(log.pump != "C") | (log.index < 120)]
-    for rows in (log, log.sort_values("pump", ascending=False, kind="stable")):
+    for rows in (log, log.sort_values("pump", kind="stable")):
         rows.to_csv("log.csv", index=False)
         assert wrtest("detect m.npz log.csv --time at -q").err == ""
         (line,) = wrtest("detect m.npz log.csv --time at --stale 1h -q").err.splitlines()
@@ -187,3 +187,28 @@ def test_one_machines_alarm_outlasts_a_change_of_the_group_column(wrtest, groupe
     assert alarms == [(1, True, []), (0, True, []), (0, True, [])]
     wrtest("detect m.npz normal.csv --state fleet.json -q")
     assert "another group column" in wrtest("detect m.npz normal.csv --state fleet.json --group off -q").err
+
+
+def test_a_blend_of_machines_is_handed_to_none_of_them(wrtest, grouped):
+    grouped[:201].to_csv("log.csv", index=False)
+    assert wrtest("detect m.npz log.csv --state s.json --group off --json").json["in_alarm"]
+    grouped[:202].to_csv("log.csv", index=False)
+    assert not wrtest("detect m.npz log.csv --state s.json --json").json["in_alarm"]
+
+
+def test_a_log_without_the_group_column_is_warned_of_once(wrtest, grouped):
+    for end, warnings in ((50, 1), (100, 0)):
+        grouped[:end].rename(columns={"pump": "unit"}).to_csv("log.csv", index=False)
+        assert wrtest("detect m.npz log.csv --state s.json -q").err.count("no column 'pump'") == warnings
+    assert wrtest("detect m.npz log.csv --group off -q").err == ""
+    wrtest("calibrate threshold m.npz log.csv --group unit --alpha 0.1 -o unit.npz -q")
+    assert wrtest("detect unit.npz log.csv --json").json["groups"] == 3
+
+
+def test_batches_that_no_single_file_fills_still_alarm(wrtest, grouped):
+    wrtest("calibrate threshold m.npz --alpha 0.01 --batch-size 20 -o m.npz -q")
+    lines = []
+    for day in range(5):
+        grouped[150 + 30 * day : 180 + 30 * day].to_csv(f"{day}.csv", index=False)
+        lines += wrtest(f"detect m.npz {day}.csv --state s.json -q").out.splitlines()
+    assert [line.split()[1] for line in lines if "pump=B" in line] == ["1.csv", "3.csv"]

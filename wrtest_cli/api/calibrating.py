@@ -92,6 +92,7 @@ def calibrate_in_full(model: FittedModel, normal: Tables | None, arguments: Argu
             intake = Intake.of(model, target.rule(model.rule.novel, clock))
             null = fresh_null_scores(model, through_tracks(tables, intake))
         model, calibration = calibrated(model, null, target, clock, seed)
+    model = replace(model, schema=replace(model.schema, group=arguments.row_options.group_column(model.schema)))
     warnings = skipped_warning(counts.bad)
     if counts.other_classes:
         label = shown(model.schema.label or "")

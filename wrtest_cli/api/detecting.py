@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from wrtest_cli.api.arguments import Arguments, BadRows, DecimalMark, Mode, Names, Novel
-from wrtest_cli.api.watching import DEFAULT_STALE, rule_of, score_table, stale_seconds, updates_of
+from wrtest_cli.api.watching import DEFAULT_STALE, rule_of, score_table, updates_of, watch_options
 from wrtest_cli.io.csv.options import ReadOptions
 from wrtest_cli.io.read.frames import OneRow, as_table
 from wrtest_cli.io.read.inputs import Tables, is_path, named, open_table
@@ -19,7 +19,7 @@ from wrtest_cli.limits import MOST_LISTED_EVENTS
 from wrtest_cli.model.model import FittedModel
 from wrtest_cli.monitoring.fleet import Fleet
 from wrtest_cli.monitoring.update import Update
-from wrtest_cli.monitoring.watch import Watch, WatchOptions
+from wrtest_cli.monitoring.watch import Watch
 from wrtest_cli.parallel import using_threads
 from wrtest_cli.schema.chunk import Chunk
 
@@ -89,7 +89,11 @@ class Monitor:
     @property
     def in_alarm(self) -> bool:
         """Whether an alarm stands, for any machine."""
-        return bool(self._watch.tracks_in_alarm)
+        return self._watch.in_alarm
+
+    @property
+    def groups_in_alarm(self) -> list[str]:
+        return self._watch.groups_in_alarm
 
     def update(self, rows: Tables | OneRow) -> pd.DataFrame:
         """The lines that `detect` would give these rows, had it read them after all the earlier ones.
@@ -99,8 +103,7 @@ class Monitor:
         with using_threads(self._threads):
             tables = self._read(rows)
             updates = [update for chunks in tables for update in self._watch.push(iter(chunks), is_live=True)]
-            if not self._watch.rule.batch_size:  # then the rows of one call are one batch
-                updates += self._watch.judge_waiting_batches()
+            updates += self._watch.end_of_file()
             return _frame(self._watch, self._table, updates)
 
     def _read(self, rows: Tables | OneRow) -> list[list[Chunk]]:
@@ -120,8 +123,8 @@ class Monitor:
 
 
 def _watch(model: FittedModel, arguments: Arguments, fleet: Fleet | None) -> Watch:
-    options = WatchOptions(np.inf if arguments.get("explain") else 0, stale_seconds(arguments))
-    return Watch(model, rule_of(model, arguments), options, fleet)
+    rule = rule_of(model, arguments)
+    return Watch(model, rule, watch_options(model, arguments, np.inf if arguments.get("explain") else 0), fleet)
 
 
 def _frame(watch: Watch, table: ScoreTable, unexplained: Iterable[Update]) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import IO
 
 from wrtest_cli.api.arguments import Arguments
-from wrtest_cli.api.watching import rule_of, score_table, stale_seconds
+from wrtest_cli.api.watching import rule_of, score_table, stale_seconds, watch_options
 from wrtest_cli.errors import InputError
 from wrtest_cli.io.csv.options import ReadOptions
 from wrtest_cli.io.csv.streams import is_pipe
@@ -24,7 +24,7 @@ from wrtest_cli.monitoring.counts import RunCounts
 from wrtest_cli.monitoring.events import Event, warning
 from wrtest_cli.monitoring.trace import Trace
 from wrtest_cli.monitoring.update import Update
-from wrtest_cli.monitoring.watch import Watch, WatchOptions
+from wrtest_cli.monitoring.watch import Watch
 from wrtest_cli.parallel import imap, using_threads
 from wrtest_cli.progress import DONE, UNKNOWN_SHARE, Progress, silent
 
@@ -103,9 +103,8 @@ class _Run:
         self._live = any(map(is_pipe, job.files))
         events = job.arguments.get("events")
         explained = float("inf") if job.arguments.get("explain") or events else wanted.events * wanted.reasons
-        self._watch = Watch(
-            job.model, job.rule, WatchOptions(explained, job.stale_seconds), state.fleet if state else None
-        )
+        options = watch_options(job.model, job.arguments, explained)
+        self._watch = Watch(job.model, job.rule, options, state.fleet if state else None)
         self._table = score_table(self._watch, job.arguments)
         self._logs = state and Logs(job.reading, state.logs, job.stale_seconds)
         # Rows that will be read again after a kill must not have left their events behind.
@@ -123,9 +122,8 @@ class _Run:
             self._tell(Update(warnings=self._logs.warnings))
             outcome.lost_logs = self._logs.lost
             outcome.waiting_logs = self._logs.waiting
-        in_alarm = watch.tracks_in_alarm
-        outcome.in_alarm = bool(in_alarm)
-        outcome.groups_in_alarm = [track.name for track in in_alarm if track.name]
+        outcome.in_alarm = watch.in_alarm
+        outcome.groups_in_alarm = watch.groups_in_alarm
         if not (watch.counts.short_batches or outcome.warnings):
             outcome.guarantee = ball_guarantee(watch.model, watch.rule)
         return outcome

@@ -15,6 +15,7 @@ from wrtest_cli.monitoring.verdicts import UNDECIDED, BatchVerdicts, Verdicts
 class RunCounts:
     decisions: dict[str, int]
     gaps: Counter[str] = field(default_factory=Counter)
+    groups: set[str] = field(default_factory=set)  # the keys of the machines that had rows
     rows: int = 0
     novel_rows: int = 0
     skipped_rows: int = 0  # that got no score
@@ -26,6 +27,7 @@ class RunCounts:
 
     def add_rows(self, rows: TrackedRows, scores: Scores, columns: list[str]) -> None:
         self.rows += len(rows)
+        self.groups.update(group.key for group in rows.chunk.recordings if group.key)
         self.novel_rows += int(scores.novel.sum())
         self.skipped_rows += int(np.isnan(scores.guard).sum())
         bad = np.flatnonzero(rows.chunk.bad)

@@ -48,7 +48,7 @@ class TrackedRows:
 class Fleet:
     tracks: dict[str, Track] = field(default_factory=dict)  # by the key of their group
     rows: int = 0  # that have gone by, in all of them
-    # What an earlier run remembered while it did not tell machines apart. If the next rows are of one, it is theirs.
+    # What an earlier run remembered while it did not tell machines apart. If the log is of one, it is that one's.
     unclaimed: Track | None = None
 
     @property
@@ -78,7 +78,7 @@ class Fleet:
 
     def _pass_on(self, track: Track, chunk: Chunk) -> None:
         """A blend of several machines is no one's past."""
-        heirs = [group for group in chunk.recordings if group.key or chunk.group_numbers is None]
+        heirs = [group for group in chunk.groups if group.key or chunk.group_numbers is None]
         if len(heirs) == 1:
             track.name = heirs[0].name
             self.tracks[heirs[0].key] = track

@@ -46,6 +46,14 @@ def skipped_warning(count: int, first: Place) -> Event:
     return warning("bad rows", message, first)
 
 
+def ungrouped_warning(file: str, column: str) -> Event:
+    message = (
+        f"{file} has no column {shown(column)}, so its rows are taken for one machine's. "
+        "Name the right column with `group` or, if they are one machine's, give `group=off`."
+    )
+    return warning("no group", message, file=file)
+
+
 def unscored_warning(model: FittedModel, rows: int) -> Event:
     return warning("no scores", f"None of the {counted(rows, 'row')} could be scored{_needed_rows(model)}.")
 

@@ -27,13 +27,16 @@ def _sightings(rows: TrackedRows, chosen: Ints) -> list[Sighting]:
     return [Sighting(*own, rows.chunk.written_at) for own in zip(rows.places(chosen), turns, strict=True)]
 
 
-def stale_warnings(fleet: Fleet, patience: float, time_format: str | None) -> list[Event]:
-    """Once for each silence of over `patience` seconds: by the log's own times, or by when it was written."""
+def stale_warnings(fleet: Fleet, patience: float, time_format: str | None, is_final: bool) -> list[Event]:
+    """Once for each silence of over `patience` seconds: by the log's own times, or by when it was written.
+
+    `is_final` says that all the rows which there are for now have been read.
+    """
     seen = [(own, own.first_seen, own.last_seen) for own in fleet.tracks.values() if own.first_seen and own.last_seen]
     if len(seen) < 2:
         return []
     sightings = [first for _, first, _ in seen] + [last for _, _, last in seen]
-    turns = np.array([last.turn for _, _, last in seen])
+    turns = None if is_final else np.array([last.turn for _, _, last in seen])
     silences = _silences(np.array([own.written_at for own in sightings], float), turns)
     # Where day and month could be swapped, a machine must be late either way.
     if readings := in_seconds(np.array([own.place.time for own in sightings], object), time_format):
@@ -51,13 +54,15 @@ def stale_warnings(fleet: Fleet, patience: float, time_format: str | None) -> li
     return events
 
 
-def _silences(seconds: Floats, turns: Ints) -> Floats:
+def _silences(seconds: Floats, turns: Ints | None) -> Floats:
     """For how long the others went on after each machine's last row. `seconds` holds all the firsts, then the lasts."""
     firsts, lasts = np.split(seconds, 2)
     # Recordings that follow each other, as days do, are no fleet: only those count that had begun by then.
     by_first = np.argsort(firsts, kind="stable")
     begun = np.searchsorted(firsts[by_first], lasts, side="right")
     among_begun = np.append(np.nan, np.fmax.accumulate(lasts[by_first]))[begun]
+    if turns is None:
+        return np.asarray(among_begun - lasts)
     # In a log that is sorted by machine, a machine's rows may still be coming: only those count that came after.
     latest_first = np.argsort(-turns, kind="stable")
     among_later = np.empty(len(lasts))

@@ -12,6 +12,7 @@ from wrtest_cli.stats.outliers import LARGEST, median_filled
 _MOST_BUCKETS = 2000
 _MOST_TIMES = 200
 _COLUMNS = 3
+_NAMED_ALARMS = 30
 
 
 class Envelope:
@@ -51,6 +52,7 @@ class Trace:
         self.alarms = Envelope(1)
         self.times: dict[int, str] = {}  # of some positions, spread over the run
         self.groups: set[str] = set()
+        self.first_alarms: dict[str, tuple[float, float]] = {}  # machine → where its first alarm is drawn
         self._time_step = 1
 
     def add(self, update: Update) -> None:
@@ -69,6 +71,11 @@ class Trace:
             ends = (update.origin + verdicts.places.rows).astype(float)
             self.statistic.add(ends, values)
             self.alarms.add(ends[verdicts.alarm], values[verdicts.alarm])
+            entries = verdicts.alarms.entries
+            tracks, firsts = np.unique(verdicts.places.tracks[entries], return_index=True)
+            for track, entry in zip(tracks.tolist(), entries[firsts].tolist(), strict=True):
+                if (name := verdicts.places.groups[track]) and len(self.first_alarms) < _NAMED_ALARMS:
+                    self.first_alarms.setdefault(name, (ends[entry], values[entry, 0]))
 
 
 def _telling_columns(model: FittedModel) -> list[int]:

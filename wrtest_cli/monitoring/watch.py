@@ -21,7 +21,6 @@ from wrtest_cli.monitoring.fleet import Fleet
 from wrtest_cli.monitoring.intake import Arrival, Intake
 from wrtest_cli.monitoring.key_rows import KeyRowPicker
 from wrtest_cli.monitoring.silence import note_sightings, stale_warnings
-from wrtest_cli.monitoring.track import Track
 from wrtest_cli.monitoring.update import Update
 from wrtest_cli.parallel import imap
 from wrtest_cli.schema.chunk import Chunk
@@ -33,6 +32,7 @@ _LIVE_GROWTH = 10  # on a live pipe, skipped rows are told again each time that 
 class WatchOptions:
     explained: float = 0  # reasons are found for so many first alarms
     stale_seconds: float | None = None  # a machine's longest silence
+    group_column: str | None = None  # that should tell the machines apart
 
 
 class Watch:
@@ -56,8 +56,12 @@ class Watch:
         self._rows_at_roll_call = 0
 
     @property
-    def tracks_in_alarm(self) -> list[Track]:
-        return [track for track in self.fleet.all_tracks if track.in_alarm]
+    def in_alarm(self) -> bool:
+        return any(track.in_alarm for track in self.fleet.all_tracks)
+
+    @property
+    def groups_in_alarm(self) -> list[str]:
+        return [track.name for track in self.fleet.all_tracks if track.in_alarm and track.name]
 
     def push(self, chunks: Iterator[Chunk], is_live: bool) -> Iterator[Update]:
         """The rows of one table. Each update still lacks its reasons, which `explained` may add on any thread."""
@@ -68,7 +72,7 @@ class Watch:
         if self._joins_files or self.model.needs_order:
             first.check_oldest_first(self.model.schema.time_format)
         if first.first_row == 1:
-            yield from self.judge_waiting_batches()
+            yield from self.end_of_file()
             if not self._joins_files:
                 yield Update(warnings=self._parting_warnings())
                 self.fleet = Fleet()
@@ -79,12 +83,14 @@ class Watch:
             yield self._judged(arrival, scores, is_live)
 
     def finish(self) -> Iterator[Update]:
-        """At the end of a run. If a later one goes on, a batch waits for it."""
-        if not (self._goes_on and self.rule.batch_size):
-            yield from self.judge_waiting_batches()
+        """At the end of a run."""
+        yield from self.end_of_file()
         yield Update(warnings=self._untold_bad_rows(growth=1) + self._parting_warnings() + self._blindness())
 
-    def judge_waiting_batches(self) -> Iterator[Update]:
+    def end_of_file(self) -> Iterator[Update]:
+        """Judge the batches that end with it. In a log that goes on, a batch of a set size waits for its rows."""
+        if self._goes_on and self.rule.batch_size:
+            return
         tracks = list(self.fleet.tracks.values())
         for verdicts in self._chart.finish(tracks):
             self.counts.add_verdicts(verdicts)
@@ -135,10 +141,12 @@ class Watch:
         note_sightings(rows)
 
         warnings = notices.sensor_warnings(arrival, self.model.schema) + baseline_warnings(self.model, arrival)
+        if (column := self._options.group_column) and rows.chunk.group_numbers is None and not rows.positions[0]:
+            warnings.append(notices.ungrouped_warning(rows.chunk.file, column))
         if is_live:  # the end of the run may never come
             warnings += self._untold_bad_rows(_LIVE_GROWTH)
             if self.counts.rows - self._rows_at_roll_call >= len(self.fleet.tracks):
-                warnings += self._roll_call()
+                warnings += self._roll_call(is_final=False)
         return Update(rows, scores, verdicts, warnings, cases, origin=self._origin)
 
     def _untold_bad_rows(self, growth: int) -> list[Event]:
@@ -149,10 +157,10 @@ class Watch:
         self._told_bad_rows = counts.bad_rows
         return [notices.skipped_warning(counts.bad_rows, counts.first_bad_row)]
 
-    def _roll_call(self) -> list[Event]:
+    def _roll_call(self, is_final: bool = True) -> list[Event]:
         self._rows_at_roll_call = self.counts.rows
         patience = self._options.stale_seconds
-        return [] if patience is None else stale_warnings(self.fleet, patience, self.model.schema.time_format)
+        return [] if patience is None else stale_warnings(self.fleet, patience, self.model.schema.time_format, is_final)
 
     def _parting_warnings(self) -> list[Event]:
         """Of the machines, before their tracks are saved or dropped. With a state, later rows may yet be scored."""

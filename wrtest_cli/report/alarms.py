@@ -44,7 +44,9 @@ class Announcer:
 
     def _line(self, alarm: Event) -> str:
         _, file, row, time, group = alarm.place
-        rows = f"rows {alarm.began.row}-{row}" if self._mode == "batch" and alarm.began else f"row {row}"
+        began = alarm.began
+        in_one_file = self._mode == "batch" and began is not None and began.file == file and began.row <= row
+        rows = f"rows {began.row}-{row}" if began and in_one_file else f"row {row}"
         if group and self._group_column not in self._keep:
             rows += f" {self._group_column}={group}"
         if time and self._time_column not in self._keep:
@@ -54,10 +56,11 @@ class Announcer:
         details = alarm.name
         if alarm.novel_rows:
             details += f", {counted(alarm.novel_rows, 'novel row')}" if self._mode == "batch" else ", novel row"
-        if self._mode == "cusum" and alarm.began:
-            details += f", change began at {alarm.began.spelled()}"
+        if self._mode == "cusum" and began:
+            details += f", change began at {began.spelled()}"
         else:
             details += f", score {alarm.score:.3f}"
+            details += f", batch began at {began.spelled()}" if began and not in_one_file else ""
         if self._explain:
             details += f"; top columns: {alarm.reasons}; nearest rows: {alarm.nearest}"
         return f"ALARM {file} {rows}: {details}"
@@ -68,6 +71,7 @@ def outcome_figures(rule: Rule, outcome: Outcome, announcer: Announcer) -> dict[
     return {
         "rule": rule.figures(),
         "rows": counts.rows,
+        "groups": len(counts.groups),
         "novel_rows": counts.novel_rows,
         "skipped_rows": counts.skipped_rows,
         "short_batches": counts.short_batches,
@@ -95,9 +99,9 @@ def print_outcome(rule: Rule, outcome: Outcome, announcer: Announcer, stderr: bo
     if outcome.guarantee is not None:
         page.say(guarantee_sentence(rule, outcome.guarantee))
     unit = "batches" if rule.mode == "batch" else "rows"
-    shown = {"rows read": counts.rows}
+    shown = {"rows read": counts.rows} | ({"machines": len(counts.groups)} if counts.groups else {})
     shown |= {f"{unit} decided {name}": count for name, count in counts.decisions.items()}
-    shown |= {"novel rows": counts.novel_rows, "skipped rows": counts.skipped_rows, "new alarms": counts.alarms}
+    shown |= {"novel rows": counts.novel_rows, "rows with no score": counts.skipped_rows, "new alarms": counts.alarms}
     page.table("Summary", ["", "count"], ([name, f"{count:,}"] for name, count in shown.items()))
     if counts.gaps:
         page.say(gaps_sentence(counts.gaps))

@@ -1,7 +1,7 @@
 """A stream over time: its most telling columns, the rule's statistic, the alarms and any true events."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from wrtest_cli.arrays import evenly_spaced
 from wrtest_cli.model.model import FittedModel
@@ -25,24 +25,29 @@ def stream_plot(model: FittedModel, rule: Rule, trace: Trace, path: str, events:
     def draw(figure: Figure) -> None:
         panels = figure.subplots(len(trace.columns) + 1, sharex=True, height_ratios=[*[1] * len(trace.columns), 2])
         *streams, last = panels
+        # A line would join one machine's row to another's.
+        style: dict[str, Any] = {"linestyle": "", "marker": ".", "markersize": 2} if len(trace.groups) > 1 else {}
         position, values = trace.stream.zigzag()
         for axes, number, series in zip(streams, trace.columns, values.T, strict=True):
             column = model.schema.columns[number]
-            axes.plot(position, series, color="#555555", linewidth=0.6)
+            axes.plot(position, series, color="#555555", linewidth=0.6, **style)
             axes.set_title(label(column.name), loc="left", fontsize=9)
             if levels := column.levels[:_MOST_LEVEL_TICKS]:
                 axes.set_yticks(range(len(levels)), list(map(label, levels)))
         name = _STATISTICS[rule.mode]
-        last.plot(*trace.statistic.zigzag(), color=COLOURS[0], marker="." if rule.mode == "batch" else "", label=name)
+        style |= {"marker": "."} if rule.mode == "batch" else {}
+        last.plot(*trace.statistic.zigzag(), color=COLOURS[0], label=name, **style)
         last.axhline(rule.threshold, color="black", linestyle="--", linewidth=0.8, label="threshold")
         last.plot(trace.alarms.position, trace.alarms.low, "o", color=COLOURS[1], markersize=6, label="alarm")
+        for machine, point in trace.first_alarms.items():
+            last.annotate(label(machine, 16), point, (0, 6), textcoords="offset points", ha="center", rotation=90)
         last.set(xlabel="time" if trace.times else "row of this run", ylabel=name)
         if times := sorted(trace.times.items()):
             ticks = [times[at] for at in evenly_spaced(len(times), _TICKS)]
             last.set_xticks([position for position, _ in ticks], [label(time.strip()) for _, time in ticks])
         _shade(panels, events[:_MOST_SHADES])
         figure.legend(loc="outside lower center", ncols=6)
-        fleet = f". The lines span all {len(trace.groups):,} machines" * (len(trace.groups) > 1)
+        fleet = f". All {len(trace.groups):,} machines together" * (len(trace.groups) > 1)
         figure.suptitle(f"Rule: {rule.describe()}{fleet}")
 
     return render(path, (10, 3.5 + len(trace.columns)), draw)

@@ -30,3 +30,10 @@ def test_polars_frames_fit_and_score_as_their_files_do():
         np.testing.assert_array_equal(model.score(rows), expected)
     with pytest.raises(wrtest_cli.InputError, match="no column 'thickness'"):
         model.score(later.rename({"thickness": "width"}))
+
+
+def test_default_column_numbers_are_found_as_text_and_beside_other_columns():
+    frame = pd.DataFrame(ROWS)
+    model = wrtest_cli.fit(frame)
+    for rows in (frame.rename(columns=str).iloc[:, ::-1], frame.assign(note="checked")):
+        np.testing.assert_array_equal(model.score(rows), model.score(ROWS))

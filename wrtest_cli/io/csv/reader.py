@@ -27,6 +27,7 @@ class CsvTable(Table):
         self.names = layout.names
         self.has_header = layout.has_header
         self.has_row_names = layout.row_names
+        self.is_text = True
         self.is_live = source.is_pipe
         self.layout = layout
         self.rows = 0  # read so far
@@ -40,6 +41,9 @@ class CsvTable(Table):
 
     def number(self, cell: str) -> float:
         return self.layout.number(cell.strip())
+
+    def first_cells(self, column: int) -> list[str]:
+        return [row[column] for row in self.layout.first_rows if column < len(row)]
 
     def written_at(self) -> float:
         return self._source.written_at()

@@ -53,6 +53,8 @@ class ChunkReader:
         self._places = places
         self._groups = [Group()]
         self._numbers = {"": 0}  # a group's key, and each of its spellings → its place among those
+        if places.group is not None:
+            self._group_numbers(np.array(table.first_cells(places.group), object))
 
     def read(self, block: Block) -> Chunk:
         places = self._places
@@ -91,7 +93,7 @@ class ChunkReader:
                     self._numbers[key] = len(self._groups)
                     self._groups.append(Group(key, cell.strip()))
                 self._numbers[cell] = self._numbers[key]
-        return np.array([self._numbers[cell] for cell in distinct])[which]
+        return np.array([self._numbers[cell] for cell in distinct], np.int64)[which]
 
 
 def reader_for(table: Table, schema: Schema, options: RowOptions) -> ChunkReader:

@@ -25,10 +25,22 @@ class Decoded:
 def model_places(table: Table, schema: Schema) -> list[int]:
     """By name. Where the table or the model's own files had no header, by position if the widths agree."""
     table.borrow_names([schema.layout, schema.names])
+    if numbered := _numbered_places(table, schema):
+        return numbered
     by_position = list(map(unnamed, range(len(table.names))))
     if schema.layout == by_position and all(place is None for place in table.find(schema.names)):
         return [by_position.index(name) for name in schema.names]
     return table.require(schema.names, "The model needs every column that it was fitted on.")
+
+
+def _numbered_places(table: Table, schema: Schema) -> list[int]:
+    """pandas calls columns without names 0, 1, …, and keeps those numbers in a CSV file, or beside other columns."""
+    if not table.has_header or schema.layout != list(map(unnamed, range(len(schema.layout)))):
+        return []
+    numbers = {name: str(number) for number, name in enumerate(schema.layout)}
+    if not set(numbers.values()) <= set(table.names):
+        return []
+    return table.require([numbers[name] for name in schema.names], "")
 
 
 class Decoder:

@@ -113,11 +113,16 @@ def as_table(rows: Any, schema: Schema) -> Any:
     if isinstance(rows, pd.Series) and (len(schema.columns) > 1 or schema.names[0] in rows.index):
         rows = rows.to_dict()
     if isinstance(rows, Mapping) and all(map(pd.api.types.is_scalar, rows.values())):
-        return [dict(rows)]
+        return [{name: _as_typed(cell) for name, cell in rows.items()}]
     is_flat = isinstance(rows, list | tuple | np.ndarray) and len(rows) > 0 and pd.api.types.is_scalar(rows[0])
     if is_flat and len(schema.columns) > 1 and not all(isinstance(cell, str | os.PathLike) for cell in rows):
-        return [list(rows)]
+        return [list(map(_as_typed, rows))]
     return rows
+
+
+def _as_typed(cell: object) -> object:
+    """A row that was taken from a table of numbers holds machine 51 as 51.0."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell
 
 
 def _as_text(cells: pd.Series[Any]) -> Texts:

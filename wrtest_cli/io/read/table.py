@@ -69,6 +69,7 @@ class Table(ABC):
     names: list[str]
     has_header: bool
     has_row_names: bool  # the first column has no name, as R and pandas write it
+    is_text: bool = False  # it is read from lines, and is not a frame
     is_live: bool = False  # rows may come slowly, so none may wait for later ones
 
     @abstractmethod
@@ -80,6 +81,10 @@ class Table(ABC):
     @abstractmethod
     def number(self, cell: str) -> float:
         """A cell of text as a number, in this table's notation."""
+
+    def first_cells(self, column: int) -> list[str]:
+        """Of a log that is resumed, these are from its start, which an earlier run has read."""
+        return []
 
     def written_at(self) -> float | None:
         """When the rows just read were written at the latest, in seconds since 1970, if that is known."""
@@ -117,7 +122,7 @@ class Table(ABC):
         found = self.find(wanted)
         if missing := [name for name, place in zip(wanted, found, strict=True) if place is None]:
             headless = "" if self.has_header else " (it has no header)"
-            if len(missing) == len(wanted) > 1:
+            if len(missing) == len(wanted) > 1 and self.is_text:
                 remedy += " If a title stands above the header, pass over it with `skip_rows`."
             raise InputError(
                 f"{self.name} has no column {listed(missing)}. Its columns{headless} are {listed(self.names)}. {remedy}"

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SHORT_NAME = 64  # characters. A matrix of bytes is as wide as its longest cell
+_TYPES = {  # of an empty table's columns of numbers, lest it turn the tables that it is joined with into objects
+    **dict.fromkeys(["row", "first_row", "last_row", "novel", "novel_rows", "alarm"], "int64"),
+    **dict.fromkeys(["score", "statistic", "change_row"], "float64"),
+}
 
 
 class Choice(NamedTuple):
@@ -72,7 +76,7 @@ class ScoreTable:
             if (verdicts := update.verdicts) is not None
         ]
         if not parts:
-            return pd.DataFrame(columns=self.names)
+            return pd.DataFrame(columns=self.names).astype({name: _TYPES.get(name, "str") for name in self.names})
         frame = pd.DataFrame(dict(enumerate(map(np.concatenate, zip(*parts, strict=True)))), copy=False)
         frame.columns = pd.Index(self.names)
         return frame

@@ -1,4 +1,4 @@
-"""Judge the mean score of a batch: so many scored rows of one track in one file, or all of them."""
+"""Judge the mean score of a batch: so many scored rows of one track, or all that it has in one file."""
 
 from collections.abc import Callable, Sequence
 
