@@ -1,5 +1,7 @@
 """The same rows get the same features and scores from every command."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from tests.support import autoregressive
 from wrtest_cli.api.arguments import Arguments
 from wrtest_cli.api.calibrating import calibrate_in_full
 from wrtest_cli.api.evaluating import evaluate_in_full
+from wrtest_cli.model.rule import Rule
 from wrtest_cli.training import samples as training_samples
 
 
@@ -50,6 +53,37 @@ def test_calibrate_evaluate_detect_and_the_library_agree(wrtest, options):
     np.testing.assert_array_equal(evaluated.samples[0].scores.null, null)
     np.testing.assert_array_equal(evaluated.samples[1].scores.null, fault)
     assert evaluated.errors.auc == pytest.approx(roc_auc_score(scored.label, -scored.score))
+
+
+@pytest.mark.parametrize("rule", [{"batch_size": 7}, {"batch_size": 30}, {}])
+def test_evaluate_judges_the_very_batches_that_detect_does(rule):
+    model = wrtest_cli.fit(labelled_fleet(0, stuck=False), label="label", group="machine")
+    model = replace(model, rule=Rule(mode="batch", threshold=0.5, **rule))
+    logs = [rows for _, rows in labelled_fleet(1, stuck=False).groupby("label")]
+    confusion = wrtest_cli.evaluate(model, logs, label="label")["confusion"]
+    for log, counts in zip(logs, confusion, strict=True):
+        full_batches = len(log) // 3 // rule["batch_size"] if rule else 1
+        batches = wrtest_cli.detect(model, log).groupby("group").head(full_batches)
+        assert counts == [(batches.decision == name).sum() for name in model.decisions]
+
+
+def test_evaluate_refuses_batches_that_no_machine_fills():
+    model = wrtest_cli.fit(labelled_fleet(0, stuck=False), label="label", group="machine")
+    model = replace(model, rule=Rule(mode="batch", batch_size=150))
+    log = labelled_fleet(1, stuck=False)
+    with pytest.raises(wrtest_cli.InputError, match="at most 100 in any"):
+        wrtest_cli.evaluate(model, log, label="label")
+    assert sum(wrtest_cli.evaluate(model, log, label="label", group="off")["confusion"][1]) == 2
+
+
+def test_evaluate_adds_up_no_evidence_across_machines():
+    model = wrtest_cli.fit(labelled_fleet(0, stuck=False), label="label", group="machine")
+    model = replace(model, rule=Rule(mode="cusum", threshold=20, novel="ignore"))
+    log = labelled_fleet(1, stuck=False)
+    assert wrtest_cli.evaluate(model, log, label="label", window=100)["type2"] == 0
+    log["machine"] = log.index
+    assert not wrtest_cli.detect(model, log).alarm.any()
+    assert wrtest_cli.evaluate(model, log, label="label", window=100)["type2"] == 1
 
 
 @pytest.mark.parametrize("options", [{"lags": 3}, {"span": 8, "baseline": 30}])
