@@ -12,11 +12,12 @@ NEVER = -(10**15)  # a position
 
 
 class Health(NamedTuple):
-    """For each column: its last value, and for how many rows it has had that value or has had none."""
+    """For each column: its last reading, how often that has been repeated, and for how many rows it has had none."""
 
     last_values: Floats
     repeats: Ints
     gaps: Ints
+    earlier_values: Floats  # the different reading before the last; NaN if there was none
 
 
 class Statistic(NamedTuple):

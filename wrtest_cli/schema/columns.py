@@ -22,8 +22,10 @@ class Column:
     zero_or_one: bool = False  # a flag written in numbers
     constant: float | None = None  # its only number in all the samples
     closed: bool = False  # a new level, or a change in the constant, was not to be expected
-    longest_repeat: int = 0  # rows in a run with one value, in the samples; 0 if it cannot be called stuck
+    longest_repeat: int = 0  # readings in a run of one value, in the samples; 0 if it cannot be called stuck
     longest_gap: int = 0  # rows in a run with none
+    decimals: int | None = None  # the fewest that spell nearly all the samples' readings, if it is a number
+    rounded_repeats: tuple[int, ...] = ()  # `longest_repeat`, had they been rounded to 0, 1, … decimals, short of those
 
     def spelled(self, value: float) -> str:
         """A value as the user would type it."""

@@ -43,7 +43,11 @@ def record[Thing](build: type[Thing], same: str, **renamed: str) -> Record[Thing
     return Record(build, {name: name for name in same.split()} | renamed)
 
 
-COLUMN = record(Column, "name kind levels common_levels codes zero_or_one constant closed longest_repeat longest_gap")
+COLUMN = record(
+    Column,
+    "name kind levels common_levels codes zero_or_one constant closed "
+    "longest_repeat longest_gap decimals rounded_repeats",
+)
 CLOCK = record(Clock, "column format row_seconds")
 SETTINGS = record(Settings, "loss norm scale radius_rule folds by_recording max_type1")
 PROVENANCE = record(Provenance, "recordings skipped_rows other_class_rows gaps")
@@ -75,7 +79,7 @@ def schema_json(schema: Schema) -> dict[str, Any]:
 def read_schema(stored: dict[str, Any]) -> Schema:
     return Schema(
         columns=tuple(
-            COLUMN.from_json(column, levels=tuple(column["levels"]), codes=tuple(column["codes"]))
+            COLUMN.from_json(column, **{name: tuple(column[name]) for name in ("levels", "codes", "rounded_repeats")})
             for column in stored["columns"]
         ),
         ignored=stored["ignored"],

@@ -70,8 +70,8 @@ def read_past(track: Track, stored: Stored, columns: int) -> None:
     if stored["first_rows"]:
         track.first_rows = _unpacked(stored["first_rows"]).reshape(-1, columns)
     if stored["health"]:
-        last_values, repeats, gaps = _unpacked(stored["health"]).reshape(3, columns)
-        track.health = Health(last_values, repeats.astype(np.int64), gaps.astype(np.int64))
+        last_values, repeats, gaps, earlier_values = _unpacked(stored["health"]).reshape(4, columns)
+        track.health = Health(last_values, repeats.astype(np.int64), gaps.astype(np.int64), earlier_values)
 
 
 def read_statistics(track: Track, stored: Stored, columns: int, features: int) -> None:
