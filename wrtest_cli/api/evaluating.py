@@ -210,6 +210,7 @@ def replay_figures(model: FittedModel, found: Replay) -> dict[str, Any]:
             "false_alarms_per_day": found.false_alarms_per_day,
             "false_alarm_events": [alarm.record() for alarm in found.false_alarms],
             "normal_rows": found.normal_rows,
+            "normal_rows_in_alarm": found.normal_rows_in_alarm,
         },
         "warnings": found.warnings,
     }

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from wrtest_cli.arrays import Ints, runs_of
+from wrtest_cli.arrays import Flags, Ints, runs_of
 from wrtest_cli.evaluation.truth import Truth
 from wrtest_cli.io.read.chunks import RowOptions
 from wrtest_cli.io.read.stream import watched
@@ -18,6 +18,7 @@ from wrtest_cli.monitoring.events import ALARM, WARNING, Event
 from wrtest_cli.monitoring.fleet import TrackedRows
 from wrtest_cli.monitoring.places import Place
 from wrtest_cli.monitoring.trace import Trace
+from wrtest_cli.monitoring.verdicts import Verdicts
 from wrtest_cli.monitoring.watch import Watch, WatchOptions
 from wrtest_cli.schema.cells import label_key
 from wrtest_cli.schema.distinct import factorize
@@ -49,6 +50,7 @@ class Replay:
     events: list[TrueEvent] = field(default_factory=list)
     false_alarms: list[Event] = field(default_factory=list)
     normal_rows: int = 0
+    alarmed_normal_rows: int = 0
     row_seconds: float | None = None
     warnings: list[str] = field(default_factory=list)
 
@@ -62,10 +64,45 @@ class Replay:
         return float(np.median(delays)) if delays else None
 
     @property
+    def normal_rows_in_alarm(self) -> float | None:
+        """As a share. One endless alarm catches every event, and counts as a single false alarm."""
+        return self.alarmed_normal_rows / self.normal_rows if self.normal_rows else None
+
+    @property
     def false_alarms_per_day(self) -> float | None:
         """Of one machine's normal rows."""
         days = self.normal_rows * (self.row_seconds or 0) / _DAY
         return len(self.false_alarms) / days if days else None
+
+
+class _BatchTally:
+    """Counts the normal rows of batches that alarm. A batch may be judged long after its first rows went by."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, int] = {}  # machine → the normal rows of its open batch
+
+    def add(self, rows: TrackedRows, is_normal: Flags, verdicts: Verdicts | None) -> int:
+        """Of the batches that end among these rows."""
+        segments = rows.segments
+        names = [track.name for track in rows.tracks]
+        ends, alarms = np.zeros((2, len(rows)), bool)
+        if verdicts:
+            in_table = verdicts.places.rows - rows.chunk.first_row
+            ends[in_table] = True
+            alarms[in_table] = verdicts.alarm
+        ends, alarms = map(rows.chunk.in_track_order, (ends, alarms))
+        counts = is_normal.astype(np.int64)
+        counts[segments.starts] += [self._waiting.get(name, 0) for name in names]
+        lasts = np.union1d(np.flatnonzero(ends), segments.lasts)
+        by_batch = np.add.reduceat(counts, np.append(0, lasts[:-1] + 1))
+        still_open = by_batch[np.searchsorted(lasts, segments.lasts)] * ~ends[segments.lasts]
+        self._waiting.update(zip(names, still_open.tolist(), strict=True))
+        return int(by_batch[alarms[lasts]].sum())
+
+    def finish(self, verdicts: Verdicts) -> int:
+        """Of the batches that end with their file."""
+        counts = np.array([self._waiting.pop(place.group) for place in verdicts.places])
+        return int(counts[verdicts.alarm].sum())
 
 
 def replay_logs(
@@ -76,6 +113,7 @@ def replay_logs(
     found = Replay(Trace(model))
     by_group: dict[str, list[TrueEvent]] = {}
     alarms = []
+    batches = _BatchTally()
     options = replace(options, keep=[truth.label] if truth.label else [])
     for update in watched(watch, _checked(tables, truth.label), options):
         found.trace.add(update)
@@ -84,9 +122,17 @@ def replay_logs(
             found.warnings += [event.reasons] * (event.kind == WARNING)
         if rows := update.rows:
             labels, faults = _labels(model, truth, rows, names.index(rows.chunk.file))
-            found.normal_rows += int(np.sum(np.array(faults)[labels] == ""))
+            is_normal = np.array(faults)[labels] == ""
+            found.normal_rows += int(is_normal.sum())
+            if model.rule.mode == "batch":
+                found.alarmed_normal_rows += batches.add(rows, is_normal, update.verdicts)
+            elif update.verdicts:
+                in_alarm = rows.chunk.in_track_order(update.verdicts.decision) > 0
+                found.alarmed_normal_rows += int(np.sum(is_normal & in_alarm))
             _add_true_events(by_group, rows, labels, faults, update.origin)
             found.row_seconds = found.row_seconds or rows.chunk.row_seconds(model.schema.time_format)
+        elif update.verdicts:
+            found.alarmed_normal_rows += batches.finish(update.verdicts)
 
     found.events = sorted(chain(*by_group.values()), key=attrgetter("first"))
     for row, alarm in alarms:

@@ -29,6 +29,8 @@ def print_replay(page: Page, model: FittedModel, found: Replay) -> None:
         f"{counted(len(found.false_alarms), 'false alarm')} in {counted(found.normal_rows, 'normal row')}{daily}.",
         "bold",
     )
+    if (share := found.normal_rows_in_alarm) is not None:
+        page.say(f"Normal rows in alarm: {found.alarmed_normal_rows:,} ({share:.1%}).", "bold")
 
 
 def _event_row(event: TrueEvent) -> list[str]:
