@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats, Ints, evenly_spaced, last_index
+from wrtest_cli.arrays import Flags, Floats, Ints, last_index
 from wrtest_cli.errors import InputError
 from wrtest_cli.features.pipeline import Features
 from wrtest_cli.limits import MOST_VALUES
@@ -14,8 +14,8 @@ from wrtest_cli.schema.dataset import Dataset
 from wrtest_cli.schema.distinct import factorize
 from wrtest_cli.schema.labels import UNLABELLED
 from wrtest_cli.text import shown
+from wrtest_cli.training.thinning import thinned
 
-_STRETCH_ROWS = 500  # a very large sample is thinned in stretches, which keep what its order shows
 _LONGEST_BREAK = 3  # rows, after which a run of consecutive rows counts as ended
 
 
@@ -55,7 +55,7 @@ def describe_samples(dataset: Dataset, features: Features, most_rows: int | None
     _check_baselines(recordings, features.warm_up)
     owners = _window_owners(recordings, features.memory)
     usable = [np.flatnonzero(owners == hypothesis) for hypothesis in range(len(dataset.names))]
-    kept = [own[_thinned(len(own), most_rows)] for own in usable]
+    kept = [thinned(recordings.values, own, most_rows) for own in usable]
     if sum(map(len, kept)) * len(features.catalogue) > MOST_VALUES:
         raise InputError(
             f"Rows × features is past the limit of {MOST_VALUES:,} values. "
@@ -97,13 +97,6 @@ def _check_baselines(recordings: Recordings, length: int) -> None:
             f"normal, but among the first {length:,} rows, which are its baseline. "
             "Lower `baseline`, or begin the recording with normal rows."
         )
-
-
-def _thinned(rows: int, most: int | None) -> Flags:
-    stretches = np.arange(rows) // _STRETCH_ROWS
-    if most is None or rows <= most:
-        return np.ones(rows, bool)
-    return np.isin(stretches, evenly_spaced(int(stretches[-1]) + 1, max(most // _STRETCH_ROWS, 1)))
 
 
 def _described(recordings: Recordings, features: Features, rows: Ints, size: int) -> Sample:
