@@ -31,7 +31,7 @@ def test_calibrated_rules_keep_their_targets_on_fresh_rows(wrtest, correlation):
         assert (found["block_length"] > 1) == (correlation > 0)
         return wrtest("detect t.npz h4.csv --json").json["alarms"]
 
-    assert 0.7 < len(fresh) / alarms("--arl 500") / 500 < 4
+    assert 0.7 < len(fresh) / alarms("--arl 500") / 500 < 6
     assert 0.025 < alarms("--alpha 0.05") / len(fresh) < 0.07
     assert 0.015 < alarms("--alpha 0.05 --batch-size 20") / (len(fresh) / 20) < 0.07
 

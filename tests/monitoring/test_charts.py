@@ -3,17 +3,21 @@
 from dataclasses import replace
 from itertools import pairwise
 from operator import attrgetter
+from types import SimpleNamespace
 
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wrtest_cli.features.encoding import Encoding
+from wrtest_cli.features.pipeline import Features
 from wrtest_cli.model.rule import Rule
 from wrtest_cli.model.scores import Scores
 from wrtest_cli.monitoring.charts.batches import BatchChart
 from wrtest_cli.monitoring.charts.cusum import CusumChart
 from wrtest_cli.monitoring.fleet import Fleet
 from wrtest_cli.schema.chunk import Chunk, Group
+from wrtest_cli.schema.columns import Column
 
 SCORE = st.sampled_from([-1, -0.5, -0.25, 0, 0.5, 1, np.nan])
 SCORES = st.lists(SCORE, min_size=1, max_size=120)
@@ -36,25 +40,38 @@ def watched(chart, pairs, cuts, names, faults=1, machines=None):
     return list(zip(*fields, strict=True))
 
 
-@given(SCORES, CUTS)
-def test_cusum(scores, cuts):
-    """An alarm clears at 0, after a fifth of the target run below the threshold, or evidence worth as much."""
-    statistic, latched, calm, rows_below, expected = 0.0, False, 0.0, 0, []
-    for score in scores:
-        step = np.nan_to_num(score)
-        statistic = min(max(statistic - step, 0), 0.75)
-        calm, rows_below = (0.0, 0) if statistic == 0.75 else (calm + step, rows_below + 1)
-        alarm = statistic == 0.75 and not latched
-        latched = (latched or alarm) and not (statistic == 0 and (calm >= 3 or rows_below >= 16))
-        expected.append((statistic, alarm, -1 if np.isnan(score) else latched))
-    chart = CusumChart(Rule("cusum", 0.75, arl=80), np.zeros((1, 1)))
-    assert watched(chart, scores, cuts, ("statistic", "alarm", "decision")) == expected
+def cusum_chart(faults, threshold, arl):
+    """For the taught faults alone, as under `novel=ignore`."""
+    features = Features(Encoding((Column("x"),)))
+    rule = Rule("cusum", threshold, arl=arl, novel="ignore")
+    drifts = np.full((faults, faults), 0.5)
+    return CusumChart(SimpleNamespace(rule=rule, faults=faults, pair_drifts=drifts, features=features, scan=None))
+
+
+@given(st.lists(st.tuples(SCORE, st.integers(1, 25)), min_size=1, max_size=12), CUTS)
+def test_cusum(runs, cuts):
+    """An alarm is raised at the threshold, unless one stands. It clears only at 0, and no sooner than it settled."""
+    scores = [score for score, rows in runs for _ in range(rows)]
+    statistic, stands_since = 0.0, None
+    found = watched(cusum_chart(1, 0.75, 80), scores, cuts, ("statistic", "alarm", "decision"))
+    for row, (score, (shown, alarm, decision)) in enumerate(zip(scores, found, strict=True)):
+        statistic = min(max(statistic - np.nan_to_num(score), 0), 0.75)
+        assert shown == statistic
+        assert alarm == (statistic == 0.75 and stands_since is None)
+        assert (decision == -1) == np.isnan(score)
+        stands_since = row if alarm else stands_since
+        if decision == 0 and stands_since is not None:
+            assert statistic == 0
+            assert row > stands_since + 16
+            stands_since = None
+    cleared = watched(cusum_chart(1, 0.75, 80), [*scores, *[1] * 60], cuts, ("decision",))
+    assert cleared[-1] == (0,)
 
 
 @given(st.lists(st.tuples(*[st.sampled_from([-1, -0.5, 0.25, 1])] * 3), min_size=1, max_size=120), CUTS)
 def test_several_faults_alarm_alike_however_the_stream_is_cut(pairs, cuts):
     def run(cuts):
-        chart = CusumChart(Rule("cusum", 1.5, arl=20), np.full((2, 2), 0.5))
+        chart = cusum_chart(2, 1.5, 20)
         return watched(chart, pairs, cuts, ("statistic", "alarm", "decision"), faults=2)
 
     assert run(cuts) == run(set())
@@ -71,7 +88,7 @@ def test_each_track_is_judged_as_if_it_were_alone(rows, cuts, mode):
     chart = BatchChart(Rule("batch", 0.0, 3), 2)
     names = ("places.positions", "score", "alarm", "decision")
     if mode == "cusum":
-        chart = CusumChart(Rule("cusum", 1.5, arl=20), np.full((2, 2), 0.5))
+        chart = cusum_chart(2, 1.5, 20)
         names += ("statistic",)
     machines, pairs = zip(*rows, strict=True)
     together = watched(chart, pairs, cuts, ("places.rows", *names), faults=2, machines=machines)

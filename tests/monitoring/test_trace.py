@@ -24,7 +24,7 @@ def readings(rng, rows):
 
 def traced(model, log):
     trace = Trace(model)
-    for update in updates_of(Watch(model, model.rule, WatchOptions()), log, Arguments({})):
+    for update in updates_of(Watch(model, WatchOptions()), log, Arguments({})):
         trace.add(update)
     return trace
 

@@ -1,6 +1,6 @@
 """Give a model a rule that keeps a false-alarm target."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,12 @@ from wrtest_cli.arrays import Ints, Texts
 from wrtest_cli.calibration import thresholds
 from wrtest_cli.calibration.doubts import doubts
 from wrtest_cli.calibration.null_scores import NullScores, fresh_null_scores, stored_null_scores
+from wrtest_cli.calibration.scanning import needs_scan, rescanned
 from wrtest_cli.calibration.target import Target, one_target_needed
 from wrtest_cli.calibration.thresholds import Calibration
 from wrtest_cli.errors import InputError
-from wrtest_cli.evaluation.summary import skipped_warning
+from wrtest_cli.evaluation.sensitivity import Steps, sensitivity
+from wrtest_cli.evaluation.summary import skipped_warning, wandering_warning
 from wrtest_cli.evaluation.truth import Truth
 from wrtest_cli.io.csv.options import ReadOptions
 from wrtest_cli.io.read.fresh import read_labelled
@@ -37,9 +39,11 @@ class Calibrated:
     model: Model
     calibration: Calibration
     counts: ReadCounts
+    sensitivity: dict[str, Steps]
 
     def figures(self) -> dict[str, Any]:
         return calibration_figures(self.model, self.calibration) | {
+            "sensitivity": {name: asdict(steps) for name, steps in self.sensitivity.items()},
             "skipped_rows": self.counts.bad,
             "other_class_rows": self.counts.other_classes,
             "warnings": list(self.model.warnings),
@@ -85,26 +89,33 @@ def calibrate_in_full(model: FittedModel, normal: Tables | None, arguments: Argu
             null = stored_null_scores(model)
         else:
             tables, counts = _normal_tables(model, named(normal, "rows"), arguments)
-            for table in tables if model.needs_order else ():
+            for table in tables if model.needs_order or target.arl else ():
                 table.rows.check_oldest_first(model.schema.time_format)
             if clock and isinstance(target.arl, str):  # these rows come at the pace of the log
                 clock = replace(clock, row_seconds=tables[0].rows.row_seconds(clock.format) or clock.row_seconds)
-            intake = Intake.of(model, target.rule(model.rule.novel, clock))
-            null = fresh_null_scores(model, through_tracks(tables, intake))
+            scoring = replace(model, scan=None) if model.detector.guard else model  # only its scores are needed
+            intake = Intake.of(scoring, target.rule(model.rule.novel, clock))
+            null = fresh_null_scores(scoring, through_tracks(tables, intake))
         model, calibration = calibrated(model, null, target, clock, seed)
+        steps = sensitivity(model)
     model = replace(model, schema=replace(model.schema, group=arguments.row_options.group_column(model.schema)))
-    warnings = skipped_warning(counts.bad)
+    warnings = skipped_warning(counts.bad) + wandering_warning(model)
     if counts.other_classes:
         label = shown(model.schema.label or "")
         warnings.append(f"Left out {counted(counts.other_classes, 'row')} that column {label} does not mark as normal.")
-    return Calibrated(Model.of(replace(model, warnings=(*warnings, *model.warnings))), calibration, counts)
+    return Calibrated(Model.of(replace(model, warnings=(*warnings, *model.warnings))), calibration, counts, steps)
 
 
 def calibrated(
     model: FittedModel, null: NullScores, target: Target, clock: Clock | None, seed: int
 ) -> tuple[FittedModel, Calibration]:
-    found = thresholds.calibrate(model, null, target.rule(model.rule.novel, clock), seed)
-    return with_covering_radius(replace(model, rule=found.rule, warnings=tuple(doubts(model, found)))), found
+    rule = target.rule(model.rule.novel, clock)
+    rule = replace(rule, shared_statistic=model.rule.shared_statistic)
+    tuned, judged_by = replace(model, scan=None), null
+    if needs_scan(model, rule):
+        tuned, judged_by = rescanned(model, null, rule)
+    found = replace(thresholds.calibrate(tuned, judged_by, rule, seed), null=null)
+    return with_covering_radius(replace(tuned, rule=found.rule, warnings=tuple(doubts(model, found)))), found
 
 
 def calibration_figures(model: FittedModel, found: Calibration) -> dict[str, Any]:

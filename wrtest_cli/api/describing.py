@@ -68,6 +68,7 @@ def model_figures(model: FittedModel, summary: Summary) -> dict[str, Any]:
         "error_bounds": by_name(summary.bounds),
         "radii": [hypothesis.ball.radius for hypothesis in model.hypotheses],
         "radius_meaning": summary.radius_meaning and asdict(summary.radius_meaning),
+        "sensitivity": {name: asdict(steps) for name, steps in summary.sensitivity.items()},
         "pairs": [{"hypotheses": [names[first], names[second]], **asdict(own)} for (first, second), own in pairs],
         "warnings": summary.warnings,
     }

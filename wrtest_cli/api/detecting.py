@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from wrtest_cli.api.arguments import Arguments, BadRows, DecimalMark, Mode, Names, Novel
-from wrtest_cli.api.watching import DEFAULT_STALE, rule_of, score_table, updates_of, watch_options
+from wrtest_cli.api.watching import DEFAULT_STALE, score_table, updates_of, watch_options, watching_model
 from wrtest_cli.io.csv.options import ReadOptions
 from wrtest_cli.io.read.frames import OneRow, as_table
 from wrtest_cli.io.read.inputs import Tables, is_path, named, open_table
@@ -123,8 +123,8 @@ class Monitor:
 
 
 def _watch(model: FittedModel, arguments: Arguments, fleet: Fleet | None) -> Watch:
-    rule = rule_of(model, arguments)
-    return Watch(model, rule, watch_options(model, arguments, np.inf if arguments.get("explain") else 0), fleet)
+    model = watching_model(model, arguments)
+    return Watch(model, watch_options(model, arguments, np.inf if arguments.get("explain") else 0), fleet)
 
 
 def _frame(watch: Watch, table: ScoreTable, unexplained: Iterable[Update]) -> pd.DataFrame:

@@ -27,6 +27,7 @@ from wrtest_cli.io.csv.options import ReadOptions
 from wrtest_cli.io.read.dataset import read_dataset
 from wrtest_cli.io.read.inputs import is_path, open_tables
 from wrtest_cli.io.read.options import TableOptions
+from wrtest_cli.model.rule import DEFAULT_ALPHA
 from wrtest_cli.parallel import using_threads
 from wrtest_cli.progress import Progress, silent
 from wrtest_cli.schema.dataset import Dataset
@@ -34,8 +35,6 @@ from wrtest_cli.training.fit import fit_model
 from wrtest_cli.training.options import FitOptions
 from wrtest_cli.training.radius_curve import RadiusCurve, radius_curve
 from wrtest_cli.training.trainer import Trainer
-
-_GUARD_ALPHA = 0.01
 
 
 @dataclass(frozen=True)
@@ -117,7 +116,7 @@ def fit_in_full(samples: Samples, arguments: Arguments, progress: Progress = sil
         calibration = None
         if target.is_given or not model.faults:
             null = stored_null_scores(model)
-            aim = target if target.is_given else replace(target, alpha=max(_GUARD_ALPHA, least_alpha(null)))
+            aim = target if target.is_given else replace(target, alpha=max(DEFAULT_ALPHA, least_alpha(null)))
             model, calibration = calibrated(model, null, aim, model.schema.clock, method.seed)
         summary = summarise(model)
     warnings = [*skipped_warning(dataset.counts.bad), *summary.warnings, *model.warnings]

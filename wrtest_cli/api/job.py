@@ -7,7 +7,7 @@ from itertools import islice
 from typing import IO
 
 from wrtest_cli.api.arguments import Arguments
-from wrtest_cli.api.watching import rule_of, score_table, stale_seconds, watch_options
+from wrtest_cli.api.watching import score_table, stale_seconds, watch_options, watching_model
 from wrtest_cli.errors import InputError
 from wrtest_cli.io.csv.options import ReadOptions
 from wrtest_cli.io.csv.streams import is_pipe
@@ -65,8 +65,9 @@ class Job:
         self.stale_seconds = stale_seconds(arguments)
         if self.state_path and is_stream(self.state_path):
             raise InputError("`state` needs a file that the next run can read. Give a path.")
-        self.model, self._identity = load_model(model_path)
-        self.rule = rule_of(self.model, arguments)
+        stored, self._identity = load_model(model_path)
+        self.model = watching_model(stored, arguments)
+        self.rule = self.model.rule
         self.group_column = arguments.row_options.group_column(self.model.schema)
         if arguments.get("stale") and not (self.state_path or self.group_column):
             raise InputError("`stale` needs `state`, which remembers when each log last grew.")
@@ -104,7 +105,7 @@ class _Run:
         events = job.arguments.get("events")
         explained = float("inf") if job.arguments.get("explain") or events else wanted.events * wanted.reasons
         options = watch_options(job.model, job.arguments, explained)
-        self._watch = Watch(job.model, job.rule, options, state.fleet if state else None)
+        self._watch = Watch(job.model, options, state.fleet if state else None)
         self._table = score_table(self._watch, job.arguments)
         self._logs = state and Logs(job.reading, state.logs, job.stale_seconds)
         # Rows that will be read again after a kill must not have left their events behind.

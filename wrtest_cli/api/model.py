@@ -1,12 +1,12 @@
 """The model that callers hold."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Self
 
 import numpy as np
 
 from wrtest_cli.api.arguments import Arguments, BadRows, DecimalMark, Mode, Names, Novel
-from wrtest_cli.api.watching import rule_of, updates_of
+from wrtest_cli.api.watching import updates_of, watching_model
 from wrtest_cli.arrays import Floats
 from wrtest_cli.io.read.inputs import Tables
 from wrtest_cli.model.model import FittedModel
@@ -47,10 +47,11 @@ class Model(FittedModel):
 
 def all_scores(model: FittedModel, rows: Tables, arguments: Arguments) -> Scores:
     """In the order of the tables' rows."""
-    watch = Watch(model, rule_of(model, arguments), WatchOptions())
+    watch = Watch(watching_model(model, arguments), WatchOptions())
     parts = [Scores.blank(0, len(model.hypotheses))]
     with using_threads(arguments.get("threads")):
         for update in updates_of(watch, rows, arguments):
             if update.rows and update.scores:
-                parts.append(update.scores[update.rows.chunk.in_table_order(np.arange(len(update.rows)))])
+                scores = replace(update.scores, excess=None)  # it is many times as large as the rest
+                parts.append(scores[update.rows.chunk.in_table_order(np.arange(len(update.rows)))])
     return Scores.joined(parts)

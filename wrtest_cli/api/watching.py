@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from wrtest_cli.api.arguments import Arguments
+from wrtest_cli.calibration.scanning import under_rule
 from wrtest_cli.checks import seconds_in
 from wrtest_cli.errors import InputError
 from wrtest_cli.io.csv.options import ReadOptions
@@ -10,17 +11,19 @@ from wrtest_cli.io.read.inputs import Tables, named, one_by_one
 from wrtest_cli.io.read.stream import watched
 from wrtest_cli.io.write.score_table import ScoreTable
 from wrtest_cli.model.model import FittedModel
-from wrtest_cli.model.rule import Rule
 from wrtest_cli.monitoring.update import Update
 from wrtest_cli.monitoring.watch import Watch, WatchOptions
 
 DEFAULT_STALE = "1d"
 
 
-def rule_of(model: FittedModel, arguments: Arguments) -> Rule:
+def watching_model(model: FittedModel, arguments: Arguments) -> FittedModel:
+    """The model under the rule that the arguments make of its own."""
     if not isinstance(model, FittedModel):
         raise InputError(f"{model!r:.60} is not a model. Give one that wrtest.fit or wrtest.load returned.")
-    return model.rule.changed(*map(arguments.get, ("mode", "batch_size", "threshold", "novel")))
+    rule = model.rule.changed(*map(arguments.get, ("mode", "batch_size", "threshold", "novel")))
+    rule.check_for(len(model.hypotheses))
+    return under_rule(model, rule)
 
 
 def watch_options(model: FittedModel, arguments: Arguments, explained: float) -> WatchOptions:

@@ -5,6 +5,7 @@ from wrtest_cli.model.model import FittedModel
 from wrtest_cli.model.scores import Scores
 from wrtest_cli.stats.rates import measured_rate
 from wrtest_cli.stats.windows import widened
+from wrtest_cli.text import some_of
 
 _WITHIN_REASON = 50  # times the null rows
 _MOST_NOVEL = 0.02
@@ -16,6 +17,11 @@ def doubts(model: FittedModel, found: Calibration) -> list[str]:
     warnings = []
     if looks := _faulty_looks(model, scores):
         warnings.append(f"{looks} Check that all are normal: a fault among them makes the rule deaf to it.")
+    if stuck := found.null.stuck_columns:
+        warnings.append(
+            f"Left out the rows in which {some_of(stuck)} was stuck: such rows always alarm. If it is normal to hold "
+            "a value for so long, fit again with these rows."
+        )
     if found.rule.arl is not None and found.rule.arl > _WITHIN_REASON * len(scores):
         warnings.append(
             f"The target is extrapolated: {len(scores):,} normal rows say little of one false alarm in "

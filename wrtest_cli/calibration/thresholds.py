@@ -9,19 +9,18 @@ from wrtest_cli.arrays import Floats
 from wrtest_cli.calibration.null_scores import NullScores
 from wrtest_cli.calibration.resampling import Resampler
 from wrtest_cli.calibration.run_length import threshold_for_run
+from wrtest_cli.calibration.scanning import SCAN_SHARE, needs_scan
 from wrtest_cli.errors import NoResultError
 from wrtest_cli.lfd.band import SCORE_STEP
 from wrtest_cli.model.model import FittedModel
-from wrtest_cli.model.rule import WILD_SCORE, Rule
-from wrtest_cli.stats.dependence import ALIKE_CORRELATION_TIME, correlation_time
+from wrtest_cli.model.rule import Rule
+from wrtest_cli.stats.dependence import ALIKE_CORRELATION_TIME
 from wrtest_cli.stats.rates import measured_rate
 
 _BATCH_MARGIN = 0.75
 _BATCH_STREAM_ROWS = (100_000, 1_000_000)
 _LEAST_RUN_ROWS = 30
-_GUARD_SHARE = 0.15  # of a CUSUM's false alarms
-_GUARD_EDGE = 0.05  # the share of normal rows that may raise the guard's statistic
-_WILD_MARGIN = 1.5  # a wild row is e^1.5 times as unlike as any null row
+_GUARD_EDGE = 0.05  # the share of normal rows that may count as unusual
 _EXTRAPOLATED = 2  # times the null rows
 
 
@@ -47,14 +46,19 @@ def calibrate(model: FittedModel, null: NullScores, target: Rule, seed: int) -> 
         independent_rows=max(model.hypotheses[0].correlation_time, null.correlation_time) < ALIKE_CORRELATION_TIME,
     )
     if target.mode == "cusum":
-        return _for_cusum(model, null, replace(target, shared_statistic=model.rule.shared_statistic), seed)
-    found = _for_rows(null, target) if target.mode == "rows" else _for_batches(model, null, target, seed)
+        return _for_cusum(model, null, target, seed)
+    if target.mode == "rows":
+        # A signal's own stretch shows too little of how it drifts. Only fresh rows may pull the scan's limits in.
+        is_unproven = model.detector.guard is None and null.out_of_fold == len(null.scores)
+        found = _for_rows(null, target, highest=0.0 if is_unproven else np.inf)
+    else:
+        found = _for_batches(model, null, target, seed)
     if model.faults and found.rule.threshold <= -model.loss.score_limit:
         raise NoResultError(
             "Too many null rows have the lowest possible score, so only a rule that never alarms meets this alpha. "
             "Raise `alpha`, or judge more rows at once with `batch_size` or `arl`."
         )
-    return replace(found, rule=replace(found.rule, shared_statistic=model.rule.shared_statistic))
+    return found
 
 
 def least_alpha(null: NullScores) -> float:
@@ -71,7 +75,7 @@ def _require_rows(null: NullScores, needed: int) -> None:
         )
 
 
-def _for_rows(null: NullScores, target: Rule) -> Calibration:
+def _for_rows(null: NullScores, target: Rule, highest: float) -> Calibration:
     """A fresh row falls below the k-th lowest of n with probability k / (n + 1), and a little more if rows cluster."""
     scores = null.scores
     alpha = target.alpha or 0.0
@@ -88,7 +92,7 @@ def _for_rows(null: NullScores, target: Rule) -> Calibration:
             f"{scores.novel.mean():.2%} of the null rows are novel, and alarm at any threshold, so "
             f"alpha {alpha:g} cannot be met. Fit on normal rows that cover them, or use `novel=ignore`."
         )
-    rule = replace(target, threshold=threshold)
+    rule = replace(target, threshold=min(threshold, highest))
     rate = measured_rate(rule.row_alarms(scores))
     return Calibration(rule, null, math.ceil(rows_as_one), rate.share, rate.interval)
 
@@ -96,7 +100,7 @@ def _for_rows(null: NullScores, target: Rule) -> Calibration:
 def _typical_fault_scores(model: FittedModel) -> Floats:
     """Of each fault's own statistic or, with no taught fault, of the guard's."""
     if not model.faults:
-        return np.array([-np.log(model.detector.guard.novel_at)])
+        return np.array([-np.log(model.detector.novel_at)])
     held_out = [hypothesis.held_out.pairs[:, fault] for fault, hypothesis in enumerate(model.hypotheses[1:])]
     return np.array([min(float(np.median(scores)), -0.25) if len(scores) else -1.0 for scores in held_out])
 
@@ -123,28 +127,21 @@ def _for_batches(model: FittedModel, null: NullScores, target: Rule, seed: int) 
 
 
 def _for_cusum(model: FittedModel, null: NullScores, target: Rule, seed: int) -> Calibration:
-    """Each statistic gets its own threshold, for its own share of the false alarms."""
+    """Each statistic gets its own threshold, for its own share of the false alarms. The scan has the rest."""
     _require_rows(null, _LEAST_RUN_ROWS)
-    guard = null.scores.guard
-    reference = min(float(np.quantile(guard, _GUARD_EDGE)), 0.0) if model.faults else 0.0
-    rule = replace(target, guard_reference=reference, wild_score=min(WILD_SCORE, float(guard.min()) - _WILD_MARGIN))
-    evidence = rule.cusum_evidence(null.scores).T
-    bad_scores = _typical_fault_scores(model)
-    has_guard = len(evidence) > len(bad_scores)
-    count = 1 if rule.shared_statistic else len(bad_scores)
-    run = (target.arl or 0.0) * count / (1 - _GUARD_SHARE * has_guard)
+    arl = target.arl or 0.0
+    if not model.faults:
+        return Calibration(replace(target, threshold=1.0), null, math.ceil(null.correlation_time), arl, (arl, arl))
+    rule = replace(target, guard_reference=min(float(np.quantile(null.scores.guard, _GUARD_EDGE)), 0.0))
+    scan_share = SCAN_SHARE * needs_scan(model, rule)
+    count = 1 if rule.shared_statistic else model.faults
     resamplers = [
         Resampler(own, null.correlation_time_of(own), bad, seed)
-        for own, bad in zip(evidence[:count], bad_scores, strict=False)
+        for own, bad in zip(rule.cusum_evidence(null.scores).T[:count], _typical_fault_scores(model), strict=False)
     ]
-    found = [threshold_for_run(resampler, run, effort=1 / count) for resampler in resamplers]
+    found = [threshold_for_run(resampler, arl * count / (1 - scan_share), effort=1 / count) for resampler in resamplers]
     thresholds = tuple(own.threshold for own in found)
     rule = replace(rule, threshold=max(thresholds), fault_thresholds=thresholds if count > 1 else ())
-    if has_guard:
-        novel_row = -float(np.log(model.detector.guard.novel_at))
-        resampler = Resampler(evidence[-1], correlation_time(guard), novel_row, seed)
-        found.append(threshold_for_run(resampler, (target.arl or 0.0) / _GUARD_SHARE, effort=0))
-        rule = replace(rule, guard_threshold=found[-1].threshold)
     rates = 1 / np.array([[own.mean, *own.interval] for own in found])  # of false alarms, which add up
-    mean, low, high = (1 / rates.sum(axis=0)).tolist()
+    mean, low, high = (1 / (rates.sum(axis=0) + scan_share / arl)).tolist()
     return Calibration(rule, null, max(resampler.block for resampler in resamplers), mean, (low, high))

@@ -77,6 +77,8 @@ def threshold(
         print_json(found.figures())
     if page := common.page(output):
         from wrtest_cli.report.calibration import print_calibration
+        from wrtest_cli.report.sensitivity import print_sensitivity
 
         print_calibration(page, found.calibration, found.figures()["guarantee"])
+        print_sensitivity(page, found.sensitivity, found.model.faults > 0)
     print_warnings(found.model.warnings)

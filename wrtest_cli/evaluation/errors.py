@@ -113,7 +113,7 @@ def _trials(model: FittedModel, sample: FreshRows, window: int) -> tuple[Flags, 
         return np.zeros(0, bool), np.zeros(0, np.int64)
     if model.rule.mode == "cusum":
         return _cusum_trials(model, sample, window)
-    chart = chart_for(model, model.rule)
+    chart = chart_for(model)
     rows = _on_tracks(sample.recordings)
     # Batches of a set size leave a short one at each recording's end, which is no trial.
     verdicts = chart.update(rows, sample.scores) or chart.finish(rows.tracks)[0]
@@ -126,7 +126,7 @@ def _cusum_trials(model: FittedModel, sample: FreshRows, window: int) -> tuple[F
     used = np.arange(trials * window)
     rows = _on_tracks(used // window + sample.recordings[used])
     decisions = np.zeros(trials, np.int64)
-    if found := chart_for(model, model.rule).update(rows, sample.scores[used]):
+    if found := chart_for(model).update(rows, sample.scores[used]):
         alarmed, first = np.unique(found.alarms.entries // window, return_index=True)
         decisions[alarmed] = found.alarms.decisions[first]
     return decisions > 0, decisions

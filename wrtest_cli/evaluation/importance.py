@@ -14,6 +14,7 @@ from wrtest_cli.model.blame import by_column
 from wrtest_cli.model.model import FittedModel
 from wrtest_cli.parallel import imap
 from wrtest_cli.progress import Progress
+from wrtest_cli.scan.readings import Readings
 from wrtest_cli.stats.roc import area_under_curve
 
 _ROWS = (50, 1000)  # of the null, and of the faults together
@@ -35,7 +36,8 @@ def permutation_importance(
     points = sum(len(hypothesis.ball.mass) for hypothesis in model.hypotheses)
     affordable = _MOST_WORK / (2 * (points + _WORK_PER_VALUE) * len(catalogue))  # rows a side × columns
     most = int(np.clip(affordable / columns, *_ROWS))
-    in_order = bool(model.detector.guard.memory)
+    scan = None if model.detector.guard else model.scan
+    in_order = scan is not None
     chosen = [own[:most] if in_order else own[evenly_spaced(len(own), most)] for own in sides]
     null, faults = (model.features.describe_rows(window, np.sort(own)).features for own in chosen)
     rows = np.vstack([null, faults])
@@ -43,7 +45,11 @@ def permutation_importance(
     stand_ins = np.full(rows.shape, np.nan) if in_order else rows[np.random.default_rng(seed).permutation(len(rows))]
 
     def auc_without(column: int) -> float:
-        scores = model.detector.score(np.where(catalogue.columns == column, stand_ins, rows)).null
+        changed = np.where(catalogue.columns == column, stand_ins, rows)
+        if scan:
+            scores = -scan.layout.highest(scan.excess(Readings(changed, None)))
+        else:
+            scores = model.detector.score(changed).null
         return area_under_curve(scores[: len(null)], scores[len(null) :])
 
     tried = _most_different(model, null, faults)[: max(int(2 * affordable / len(rows)), _LEAST_COLUMNS)]

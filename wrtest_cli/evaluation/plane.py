@@ -8,7 +8,6 @@ from wrtest_cli.arrays import Floats, Ints, evenly_spaced
 from wrtest_cli.features.scaling import fit_scaling
 from wrtest_cli.model.bounds import row_rule
 from wrtest_cli.model.model import FittedModel
-from wrtest_cli.model.scores import Scores
 from wrtest_cli.stats.outliers import LARGEST, winsorised
 
 _MOST_POINTS = 1500
@@ -40,7 +39,7 @@ def project(model: FittedModel) -> Projection:
     steps = _LINE_POINTS if len(low) == 1 else int(np.clip(np.sqrt(_GRID_VALUES / len(origin)), 20, _GRID))
     grid = np.array(np.meshgrid(*np.linspace(low - margin, high + margin, steps).T))
     on_grid = origin + grid.reshape(len(grid), -1).T @ up
-    scores = Scores.blank(len(on_grid), 1) if model.detector.guard.memory else model.detector.score(on_grid)
+    scores = model.detector.score(on_grid)
     rule = row_rule(model)
     points = np.clip(np.vstack(balls[:2]), -LARGEST, LARGEST)
     return Projection(

@@ -109,7 +109,7 @@ def replay_logs(
     model: FittedModel, tables: Iterator[Table], names: list[str], truth: Truth, options: RowOptions
 ) -> Replay:
     """`names` are those of the tables."""
-    watch = Watch(model, model.rule, WatchOptions(group_column=options.group_column(model.schema)))
+    watch = Watch(model, WatchOptions(group_column=options.group_column(model.schema)))
     found = Replay(Trace(model))
     by_group: dict[str, list[TrueEvent]] = {}
     alarms = []

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from wrtest_cli.arrays import evenly_spaced
+from wrtest_cli.evaluation.sensitivity import Steps, sensitivity
 from wrtest_cli.features.window import Window
 from wrtest_cli.lfd.losses import divergences
 from wrtest_cli.lfd.norms import lengths
@@ -54,6 +55,7 @@ class Summary:
     pairs: list[PairFigures]
     leading_columns: dict[str, float]  # name → its share of the push towards the faults
     radius_meaning: RadiusMeaning | None
+    sensitivity: dict[str, Steps]
     rows_are_alike: bool  # they resemble their neighbours
     warnings: list[str] = field(default_factory=list)
 
@@ -70,6 +72,7 @@ def summarise(model: FittedModel) -> Summary:
             "Each sample is one recording with its own baseline, so chance differences between the baselines make "
             "every figure too good. Give recordings that run from normal into the fault, or several of each."
         )
+    warnings += wandering_warning(model)
     leading = _leading_columns(model)
     return Summary(
         held_out=held_out,
@@ -78,6 +81,7 @@ def summarise(model: FittedModel) -> Summary:
         pairs=list(map(_pair_figures, model.detector.tests)),
         leading_columns=leading,
         radius_meaning=_radius_meaning(model, list(leading)),
+        sensitivity=sensitivity(model),
         rows_are_alike=any(own.correlation_time >= ALIKE_CORRELATION_TIME for own in model.hypotheses),
         warnings=warnings,
     )
@@ -130,6 +134,17 @@ def _contradicts(rate: Rate | None, bound: float) -> bool:
     return rate is not None and rate.share > bound
 
 
+def wandering_warning(model: FittedModel) -> list[str]:
+    if model.scan is None or not model.scan.wanders.any():
+        return []
+    columns = np.unique(model.features.encoding.catalogue.columns[model.scan.wanders])
+    names = [model.schema.names[column] for column in columns]
+    return [
+        f"The normal rows are too short to show how far {some_of(names)} can wander, so a wide swing may alarm more "
+        "often than the target allows. Fit or calibrate on a longer stretch of normal rows."
+    ]
+
+
 def skipped_warning(rows: int) -> list[str]:
     return [f"Skipped {counted(rows, 'bad row')}."] if rows else []
 
@@ -170,7 +185,7 @@ def _radius_meaning(model: FittedModel, leading: list[str]) -> RadiusMeaning | N
     features, detector = model.features, model.detector
     encoding = features.encoding
     measurements = [model.schema.names[column] for column in encoding.measurements]
-    if not measurements or detector.guard.memory:
+    if not measurements or detector.guard is None:
         return None
     name = next((name for name in leading if name in measurements), measurements[0])
     column = model.schema.names.index(name)

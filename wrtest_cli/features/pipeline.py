@@ -50,6 +50,12 @@ class Features:
             catalogue = step.catalogue(catalogue)
         return catalogue
 
+    def own_values(self, features: Floats) -> Floats:
+        """Just the encoded features of each row itself, or their differences from a baseline where there is one."""
+        if not self.steps:
+            return features
+        return features[:, self.catalogue.scopes[-1][: len(self.encoding.catalogue)]]
+
     @cached_property
     def baseline_width(self) -> int:
         return len(self.baselines(np.zeros((1, self.warm_up, len(self.encoding.columns))))[0])

@@ -4,6 +4,7 @@ This one search prices arcs, certifies the upper bound and evaluates the band, s
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -17,6 +18,7 @@ from wrtest_cli.parallel import map_blocks
 
 _TREE_MOST_COLUMNS = 4
 _TREE_LEAST_TARGETS = 1500
+_REMEMBERED_TREES = 8
 _SCREEN_BLOCK = 1 << 17  # distances screened at a time: they stay in the processor's cache
 _SCREEN_KEPT = 1 << 24  # up to this many are computed once and kept
 _SCREEN_REACH = 1e6  # in typical offsets. Clipping only shortens distances, which a screen may do
@@ -123,7 +125,7 @@ class _TreeSearch:
 
     def __init__(self, queries: Floats, targets: Floats, norm: str) -> None:
         self._queries, self._norm = queries, norm
-        order = spatial_order(targets)
+        order = _remembered_order(targets.tobytes(), targets.shape[1])
         leaves = leaf_count(len(targets))
         self._members = np.pad(order, (0, leaves * LEAF - len(order)), "edge").reshape(leaves, LEAF)
         self._size = len(targets)
@@ -143,6 +145,12 @@ class _TreeSearch:
 
         map_blocks(descend, len(self._queries), 1024)
         return found
+
+
+@lru_cache(maxsize=_REMEMBERED_TREES)
+def _remembered_order(targets: bytes, columns: int) -> Ints:
+    """Every piece of a log is searched against the same few samples."""
+    return spatial_order(np.frombuffer(targets).reshape(-1, columns))
 
 
 def _up_the_tree(by_leaf: Floats, combine: np.ufunc) -> Floats:

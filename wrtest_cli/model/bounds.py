@@ -33,16 +33,14 @@ def row_rule(model: FittedModel) -> Rule:
     """The rule that the bounds and the held-out errors speak of: the model's own, unless that adds up many rows."""
     if model.rule.mode == "rows":
         return model.rule
-    return Rule(
-        threshold=0.0 if model.faults else -float(np.log(model.detector.guard.novel_at)), novel=model.rule.novel
-    )
+    return Rule(threshold=0.0 if model.faults else -float(np.log(model.detector.novel_at)), novel=model.rule.novel)
 
 
 def model_clearances(model: FittedModel) -> list[Floats]:
     rule = row_rule(model)
     detector = model.detector
-    limit = detector.guard.novel_at if model.faults else float(np.exp(min(-rule.threshold, 100)))
-    steepness = detector.guard.steepness(detector.scaling.reach(model.settings.norm))
+    limit = detector.novel_at if model.faults else float(np.exp(min(-rule.threshold, 100)))
+    steepness = detector.steepness(model.settings.norm)
     from_guard = guard_clearance(model.null_unlikeness, limit if rule.novel == "alarm" else np.inf, steepness)
     solved = [(test.problem, test.solution.certificate) for test in detector.tests]
     return clearances(solved, len(model.hypotheses), from_guard, rule.threshold)
@@ -61,7 +59,8 @@ def ball_guarantee(model: FittedModel, rule: Rule) -> float | None:
 
     None where its conditions do not hold, or where it says nothing.
     """
-    if model.faults != 1 or model.needs_order or not rule.independent_rows or model.loss.code not in (EXP, HINGE):
+    is_independent = rule.independent_rows and not model.features.needs_order
+    if model.faults != 1 or not is_independent or model.loss.code not in (EXP, HINGE):
         return None
     bound = model.detector.tests[0].solution.certificate.bounds[0]
     if bound >= 1:

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats, Ints
+from wrtest_cli.arrays import Flags, Floats
 from wrtest_cli.features.gaps import Filler
 from wrtest_cli.features.scaling import Scaling
 from wrtest_cli.guides.blend import Blend
 from wrtest_cli.lfd.band import SCORE_DECIMALS, band_at, within_band
 from wrtest_cli.lfd.problem import Problem, Solution
 from wrtest_cli.model.scores import Scores, guard_score
-from wrtest_cli.novelty.protocol import Guard, Judgement
+from wrtest_cli.novelty.protocol import Guard, Judgement, without_faults
 
 
 @dataclass(frozen=True)
@@ -37,41 +37,56 @@ def _rounded(scores: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Detector:
+    """It takes each row alone. Rows are features, with NaN for gaps."""
+
     hypotheses: int
     filler: Filler
     scaling: Scaling
     tests: tuple[PairTest, ...]  # in the order of `pairs_of`
-    guard: Guard
+    guard: Guard | None  # None where the model's scan stands in for it
+
+    @property
+    def novel_at(self) -> float:
+        return self.guard.novel_at if self.guard else 1.0
+
+    def steepness(self, norm: str) -> float:
+        """Of the guard. A scan's ball is drawn round its channels themselves, in units of their limits."""
+        return self.guard.steepness(self.scaling.reach(norm)) if self.guard else 1.0
+
+    def judge(self, rows: Floats, errors: Floats | None = None) -> Judgement:
+        return self.guard.judge(rows, errors) if self.guard else without_faults(np.full(len(rows), np.nan))
 
     def score(self, rows: Floats) -> Scores:
-        """`rows` are features, with NaN for gaps."""
-        return self._score(rows, self.guard.judge(rows), np.zeros(len(rows), bool))
+        return self.score_judged(rows, self.judge(rows), np.zeros(len(rows), bool))
 
-    def score_some(self, rows: Floats, ages: Ints | None, chosen: Flags, surprising: Flags) -> Scores:
-        """Of the chosen rows. The others are only their past, and those `surprising` are novel."""
-        own = slice(None) if chosen.all() else chosen
-        if self.guard.memory:  # it must see every row in its place
-            to_null, to_all, like_fault = self.guard.judge(rows, ages)
-            return self._score(rows[own], Judgement(to_null[own], to_all[own], like_fault[own]), surprising[own])
-        rows = rows[own]
-        return self._score(rows, self.guard.judge(rows), surprising[own])
-
-    def _score(self, rows: Floats, judged: Judgement, surprising: Flags) -> Scores:
+    def score_judged(self, rows: Floats, judged: Judgement, surprising: Flags) -> Scores:
+        """The `surprising` rows are novel, whatever the guard said."""
         unlikeness = np.where(surprising, np.inf, judged.to_all)
-        novel = unlikeness > self.guard.novel_at
+        novel = unlikeness > self.novel_at
         scores = replace(Scores.blank(len(rows), self.hypotheses), guard=guard_score(unlikeness), novel=novel)
         if not self.tests:
             return scores
-        filled = np.ascontiguousarray(self.filler.fill(rows))
-        scaled = self.scaling.apply(filled)
-        for pair, test in enumerate(self.tests):
-            # A row that the guard puts down to a fault must speak for it, or neither of the two would alarm.
-            most = np.full(len(rows), np.inf)
-            like_it = judged.like_fault == pair + 1
-            most[like_it] = guard_score(judged.to_null[like_it])
-            scores.pairs[:, pair] = test.score(filled, scaled, most)
+        filled, scaled = self._placed(rows)
+        for pair in range(len(self.tests)):
+            scores.pairs[:, pair] = self._score_pair(pair, filled, scaled, judged)
         for fault in range(scores.faults):
             scores.lows[:, fault] = scores.pairs[:, fault]
             if novel.any():
                 scores.lows[novel, fault] = self.tests[fault].lowest(scaled[novel])
         return scores
+
+    def score_fault(self, fault: int, rows: Floats) -> tuple[Floats, Floats]:
+        """The score of the null against one fault, counted from 0, and the guard's."""
+        judged = self.judge(rows)
+        return self._score_pair(fault, *self._placed(rows), judged), guard_score(judged.to_all)
+
+    def _placed(self, rows: Floats) -> tuple[Floats, Floats]:
+        filled = np.ascontiguousarray(self.filler.fill(rows))
+        return filled, self.scaling.apply(filled)
+
+    def _score_pair(self, pair: int, filled: Floats, scaled: Floats, judged: Judgement) -> Floats:
+        # A row that the guard puts down to a fault must speak for it, or neither of the two would alarm.
+        most = np.full(len(filled), np.inf)
+        like_it = judged.like_fault == pair + 1
+        most[like_it] = guard_score(judged.to_null[like_it])
+        return self.tests[pair].score(filled, scaled, most)

@@ -7,16 +7,15 @@ import numpy as np
 
 from wrtest_cli.arrays import Flags, Floats, Ints
 from wrtest_cli.features.pipeline import Features
-from wrtest_cli.features.window import Window, in_parts
+from wrtest_cli.features.rounding import rounding_of
+from wrtest_cli.features.window import Window
 from wrtest_cli.lfd.losses import LOSSES, Loss
 from wrtest_cli.model.detector import Detector
 from wrtest_cli.model.rule import Rule
 from wrtest_cli.model.scores import UNKNOWN, Scores, pairs_of
-from wrtest_cli.parallel import imap
+from wrtest_cli.model.scoring import Scorer
+from wrtest_cli.scan.scan import Scan
 from wrtest_cli.schema.columns import Schema
-
-_BLOCK_ROWS = 1 << 15
-_BLOCK_VALUES = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -82,6 +81,7 @@ class FittedModel:
     rule: Rule
     settings: Settings
     provenance: Provenance
+    scan: Scan | None = None  # under a CUSUM, and where it stands in for the guard
     warnings: tuple[str, ...] = ()  # from the call that made this model. They are not stored
 
     def __repr__(self) -> str:
@@ -106,7 +106,7 @@ class FittedModel:
     @property
     def memory(self) -> int:
         """How many earlier rows a score depends on."""
-        return self.features.memory + self.detector.guard.memory
+        return self._scorer.memory
 
     @property
     def needs_order(self) -> bool:
@@ -127,25 +127,14 @@ class FittedModel:
                     drifts[own - 1, other - 1] = max(sign * float(scores.pairs[:, pair].mean()), 0.0)
         return drifts
 
-    def score_rows(self, window: Window, rows: Ints) -> Scores:
+    def score_rows(self, window: Window, rows: Ints, stuck: Flags | None = None) -> Scores:
         """Of some rows of a window, which must rise. All scores of users' rows come from here."""
-        if not len(rows):
-            return Scores.blank(0, len(self.hypotheses))
-        size = min(_BLOCK_ROWS, _BLOCK_VALUES // len(self.features.catalogue))
-        if self.detector.guard.memory:  # its many passes are quickest on rows that stay in the processor's cache
-            size //= 4
+        return self._scorer.score_rows(window, rows, stuck)
 
-        def score_part(part: Ints) -> Scores:
-            around, places = window.around(part, self.memory)
-            features, scorable = self.features.describe(around)
-            chosen = np.zeros(len(around), bool)
-            chosen[places] = scorable[places]
-            surprising = np.asarray(self.schema.surprises(around.values)[1].any(axis=1))
-            scores = self.detector.score_some(features, around.ages_if_several, chosen, surprising)
-            return scores.placed_at(chosen[places])
-
-        parts = in_parts(rows, self.memory, max(size, 512, 8 * self.memory))
-        return score_part(rows) if len(parts) == 1 else Scores.joined(list(imap(score_part, parts)))
+    @cached_property
+    def _scorer(self) -> Scorer:
+        rounding = rounding_of(self.features.encoding, self.hypotheses[0].values)
+        return Scorer(self.schema, self.features, rounding, self.detector, self.scan, self.rule)
 
     def place(self, hypothesis: int, point: int) -> str:
         """Of a point of a ball, as file:row."""

@@ -13,7 +13,8 @@ from wrtest_cli.text import counted
 MODES = ("rows", "batch", "cusum")
 NOVEL_CHOICES = ("alarm", "ignore")
 MOST_BATCH_ROWS = 10**9
-WILD_SCORE = -3.0  # a row 20 times as unlike as the edge of its samples
+DEFAULT_ALPHA = 0.01  # for normal rows alone
+_ALARM_ROWS = 20  # a scan's false alarm lasts about so long
 _UNLIKE_SCORE = -0.1  # a guard's score below this says that a row is like no taught fault
 
 
@@ -26,15 +27,18 @@ class Rule:
     alpha: float | None = None  # the target that the threshold was calibrated for, if any
     arl: float | None = None
     fault_thresholds: tuple[float, ...] = ()  # of each taught fault's CUSUM, where they differ from `threshold`
-    guard_threshold: float = 8.0  # of the guard's own CUSUM, beside those of taught faults
-    guard_reference: float = 0.0  # that CUSUM rises where the guard's score is below this
-    wild_score: float = WILD_SCORE  # a novel row with a guard's score below this alarms at once
+    guard_reference: float = 0.0  # a guard's score below this is unusual among the normal rows
     independent_rows: bool = True  # as far as the null rows seen so far tell
     shared_statistic: bool = False  # one CUSUM for all faults and novel rows, as older thresholds were calibrated
 
     @property
     def calibrated(self) -> bool:
         return self.alpha is not None or self.arl is not None
+
+    @property
+    def quiet_rows(self) -> float:
+        """The mean run from one false alarm to the next that its target stands for."""
+        return self.arl or _ALARM_ROWS / min(self.alpha or 1, DEFAULT_ALPHA)
 
     def row_decisions(self, scores: Scores) -> Ints:
         """0 is the null, and every other decision an alarm."""
@@ -59,14 +63,20 @@ class Rule:
         return self.evidence(scores) if self.mode == "cusum" and self.shared_statistic else scores.null
 
     def cusum_evidence(self, scores: Scores) -> Floats:
-        """Row × statistic: one for each taught fault, and then the guard's if it has one. Each is in its own units."""
-        if not scores.faults or self.shared_statistic:
-            return np.tile(self.evidence(scores)[:, None], max(scores.faults, 1))
-        taught = scores.pairs[:, : scores.faults]
-        if self.novel == "ignore":
-            return taught
-        guard = scores.guard - self.guard_reference
-        return np.column_stack([np.where(guard[:, None] < _UNLIKE_SCORE, np.maximum(taught, 0), taught), guard])
+        """Row × taught fault: what its statistic adds up."""
+        if scores.heard is not None:
+            return scores.heard
+        if self.shared_statistic:
+            return np.tile(self.evidence(scores)[:, None], scores.faults)
+        return self.unless_unlike(scores.pairs[:, : scores.faults], scores.guard[:, None])
+
+    def is_unlike(self, guard: Floats) -> Flags:
+        """Which of the guard's scores say that a row is like no sample."""
+        return (guard - self.guard_reference < _UNLIKE_SCORE) & (self.novel == "alarm")
+
+    def unless_unlike(self, taught: Floats, guard: Floats) -> Floats:
+        """A row that is like no sample is no evidence of a taught fault."""
+        return np.where(self.is_unlike(guard), np.maximum(taught, 0), taught)
 
     def changed(self, mode: str | None, batch_size: int | None, threshold: float | None, novel: str | None) -> Rule:
         """This rule with the user's options. A calibration holds only for the rule that it was made for."""

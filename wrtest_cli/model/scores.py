@@ -1,12 +1,13 @@
 """What the tests say of some rows, and the decisions that follow."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
-from wrtest_cli.arrays import Flags, Floats, Ints
+from wrtest_cli.arrays import Flags, Floats, Ints, Singles
+from wrtest_cli.scan.excess import Layout
 
 UNKNOWN = "unknown"  # the decision for a fault that was not taught. Its number follows those of the hypotheses
 _LOWEST_GUARD_SCORE = -20.0
@@ -34,12 +35,18 @@ class Scores:
     lows: Floats  # row × fault: the null's pairs again, but for a novel row the low ends of their bands
     guard: Floats
     novel: Flags
+    # Where the rows were scanned:
+    excess: Singles | None = None  # line × row, as `scan.excess.Layout` has it
+    heard: Floats | None = None  # row × fault: what its CUSUM adds up
 
     def __len__(self) -> int:
         return len(self.novel)
 
     def __getitem__(self, chosen: Ints | Flags | slice) -> Scores:
-        return Scores(self.pairs[chosen], self.lows[chosen], self.guard[chosen], self.novel[chosen])
+        scores = Scores(self.pairs[chosen], self.lows[chosen], self.guard[chosen], self.novel[chosen])
+        if self.excess is None or self.heard is None:
+            return scores
+        return replace(scores, excess=self.excess[:, chosen], heard=self.heard[chosen])
 
     @property
     def faults(self) -> int:
@@ -62,7 +69,16 @@ class Scores:
             return self
         scores = Scores.blank(len(chosen), self.faults + 1)
         scores.put(chosen, self)
-        return scores
+        if self.excess is None or self.heard is None:
+            return scores
+        excess, heard = Layout.of(self.excess).blank(len(chosen)), np.zeros((len(chosen), self.faults))
+        excess[:, chosen], heard[chosen] = self.excess, self.heard
+        return replace(scores, excess=excess, heard=heard)
+
+    @staticmethod
+    def of_excess(highest: Floats) -> Scores:
+        """Where a scan stands in for the guard."""
+        return replace(Scores.blank(len(highest), 1), guard=guard_score(highest), novel=highest > 1)
 
     @staticmethod
     def blank(rows: int, hypotheses: int) -> Scores:
@@ -77,11 +93,15 @@ class Scores:
     def joined(parts: Sequence[Scores]) -> Scores:
         if len(parts) == 1:
             return parts[0]
+        excess = [part.excess for part in parts if part.excess is not None]
+        heard = [part.heard for part in parts if part.heard is not None]
         return Scores(
             np.concatenate([part.pairs for part in parts]),
             np.concatenate([part.lows for part in parts]),
             np.concatenate([part.guard for part in parts]),
             np.concatenate([part.novel for part in parts]),
+            np.hstack(excess) if excess else None,
+            np.vstack(heard) if heard else None,
         )
 
 

@@ -1,5 +1,6 @@
 """Why an alarm was raised: the columns that pushed its score most, and the nearest row of each sample."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,11 +11,14 @@ from wrtest_cli.features.window import Window
 from wrtest_cli.model.blame import by_column, fault_pushes, nearest_points
 from wrtest_cli.model.model import FittedModel
 from wrtest_cli.monitoring.key_rows import Cases
+from wrtest_cli.monitoring.track import Clue
+from wrtest_cli.monitoring.verdicts import Changes
 from wrtest_cli.schema.columns import NUMBER
 
 _TOP_COLUMNS = 3
 _LEAST_SHARE = 0.1  # of the first column's push
 _USUAL_RANGE = (0.025, 0.975)
+_AT_ODDS = 2.0  # with the other columns
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class Reasons:
 
     features: Ints  # of its top columns, the strongest first, each by its strongest feature; then −1
     values: Floats  # of those columns, in its most telling row
-    raised: Floats  # whether those features were above their usual values: 1 or −1
+    raised: Floats  # whether those features were above their usual values: 1 or −1. Or `_AT_ODDS`
     nearest: Ints  # a point of each hypothesis's ball, or −1
 
 
@@ -33,15 +37,34 @@ class Explainer:
         self._catalogue = model.features.catalogue
         self._usual_texts: dict[int, str] = {}
 
-    def explain(self, cases: Cases, decisions: Ints) -> Reasons:
-        """An alarm without key rows gets no columns and no nearest rows."""
+    def explain(self, cases: Cases, alarms: Changes) -> Reasons:
+        """An alarm without key rows gets no nearest rows, and no columns but those of its own clues."""
         known = cases.counts > 0
-        found = self._explain(Cases(cases.rows, cases.counts[known]), decisions[known])
-        if known.all():
-            return found
-        case = np.cumsum(known) - 1
-        features, nearest = (np.where(known[:, None], own[case], -1) for own in (found.features, found.nearest))
-        return Reasons(features, found.values[case], found.raised[case], nearest)
+        found = self._explain(Cases(cases.rows, cases.counts[known]), alarms.decisions[known])
+        if not known.all():
+            case = np.cumsum(known) - 1
+            features, nearest = (np.where(known[:, None], own[case], -1) for own in (found.features, found.nearest))
+            found = Reasons(features, found.values[case], found.raised[case], nearest)
+        for alarm, clues in enumerate(alarms.clues):
+            if telling := self._telling(clues):
+                found.features[alarm] = -1
+                found.features[alarm, : len(telling)] = [clue.feature for clue in telling]
+                found.values[alarm, : len(telling)] = [clue.value for clue in telling]
+                found.raised[alarm, : len(telling)] = [_AT_ODDS * clue.is_tie for clue in telling]
+        return found
+
+    def of_clues(self, clues: Sequence[Clue]) -> str:
+        return ", ".join(
+            self._phrase(clue.feature, clue.value, _AT_ODDS * clue.is_tie) for clue in self._telling(clues)
+        )
+
+    def _telling(self, clues: Sequence[Clue]) -> list[Clue]:
+        """The strong ones, one for each column."""
+        by_column: dict[int, Clue] = {}
+        for clue in clues:
+            if clue.blame > _LEAST_SHARE * clues[0].blame:
+                by_column.setdefault(int(self._catalogue.columns[clue.feature]), clue)
+        return list(by_column.values())
 
     def _explain(self, cases: Cases, decisions: Ints) -> Reasons:
         model, key_rows = self._model, cases.rows
@@ -57,7 +80,7 @@ class Explainer:
         telling = model.detector.filler.fill(key_rows.features[ends - 1])
         raised = np.sign(np.take_along_axis(telling - model.usual_features[0], features, axis=1))
         features[:, 1:][strengths[:, 1:] <= _LEAST_SHARE * np.abs(strengths[:, :1])] = -1
-        if model.detector.guard.memory:  # its key rows hold blames in place of features, but their values make some
+        if model.detector.guard is None:  # the key rows hold blames in place of features, but their values make some
             telling = model.detector.filler.fill(model.features.describe(Window.of(key_rows.values[ends - 1])).features)
         points = [nearest_points(model, telling, hypothesis) for hypothesis in range(len(model.hypotheses))]
         return Reasons(features, values, raised, np.column_stack(points))
@@ -71,7 +94,7 @@ class Explainer:
             if decision <= model.faults:
                 pushes[own] = fault_pushes(model, model.detector.filler.fill(features[own]), decision)
             else:
-                pushes[own] = features[own] if guard.memory else np.minimum(guard.blame(features[own]), 1e100)
+                pushes[own] = np.minimum(guard.blame(features[own]), 1e100) if guard else features[own]
         pushes[np.isnan(features)] = 0  # a gap is no reason
         columns, surprising = model.schema.surprises(cases.rows.values)
         rows, slots = np.nonzero(surprising & (decisions > model.faults)[:, None])
@@ -120,7 +143,8 @@ class Explainer:
         value = float(f"{value:.12g}")  # a mean of several rows ends in rounding noise
         if number not in self._usual_texts:
             self._usual_texts[number] = self._usually(number)
-        return f"{column.name} {column.spelled(value) or 'missing'} (usually {self._usual_texts[number]})"
+        odds = "; at odds with the other columns" * (raised == _AT_ODDS)
+        return f"{column.name} {column.spelled(value) or 'missing'} (usually {self._usual_texts[number]}{odds})"
 
     def _usually(self, number: int) -> str:
         column = self._model.schema.columns[number]

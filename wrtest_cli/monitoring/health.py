@@ -18,6 +18,8 @@ from wrtest_cli.stats.segments import Segments
 
 _LEAST_ROWS = 30
 _FAR_LONGER = 10  # times the longest run in the samples
+_FIRST_RUN_MARGIN = 2  # times the longest rounded run in the samples
+_LONGEST_WAIT = 300  # readings. A column that is rounded so coarsely is as good as stuck
 _NEVER = np.iinfo(np.int64).max
 _STRIDE = 4  # only so many rows apart is a column looked at, until it may hold a long run
 _LOOKS_IN_A_RUN = (_LEAST_ROWS - 1) // _STRIDE
@@ -96,8 +98,15 @@ class SensorHealth:
         if not len(at):
             return None, []
         # One round value proves nothing, since a dead sensor often reads 0. The reading before must be round too.
-        decimals = np.maximum(fewest_decimals(latest[at, slots]), fewest_decimals(reading_before_run(at, slots)))
+        held, earlier = latest[at, slots], reading_before_run(at, slots)
+        own_decimals = fewest_decimals(held)
+        decimals = np.maximum(own_decimals, fewest_decimals(earlier))
         limits = self._repeat_limits[columns[slots], decimals]
+        # Yet the rounding may have begun with this very run. A short wait tells.
+        with np.errstate(over="ignore"):
+            may_be_first = np.abs(held - earlier) <= 10.0**-own_decimals
+        wait = self._repeat_limits[columns[slots], own_decimals] // _FAR_LONGER * _FIRST_RUN_MARGIN
+        limits = np.where(may_be_first & (wait <= _LONGEST_WAIT), np.maximum(limits, wait), limits)
         stuck = np.zeros(values.shape, bool)
         stuck[at, columns[slots]] = held_for[at, slots] >= limits
         begins = (held_for[at, slots] == limits) & is_reading[at, slots]

@@ -9,6 +9,7 @@ import numpy as np
 
 from wrtest_cli.arrays import Flags, Floats, Ints
 from wrtest_cli.features.pipeline import Features
+from wrtest_cli.features.rounding import RoundedConstants
 from wrtest_cli.features.window import Window
 from wrtest_cli.model.model import FittedModel
 from wrtest_cli.model.rule import Rule
@@ -26,10 +27,12 @@ class InContext:
     window: Window
     places: Ints  # where each stands in the window
     in_baseline: Flags  # these get no score
+    stuck: Flags | None = None  # row × column, in a log where any cell is
 
     def scores(self, model: FittedModel) -> Scores:
         scored = ~self.in_baseline
-        return model.score_rows(self.window, self.places[scored]).placed_at(scored)
+        stuck = None if self.stuck is None else self.stuck[scored]
+        return model.score_rows(self.window, self.places[scored], stuck).placed_at(scored)
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ class Intake:
         self._features = features
         self._memory = memory
         self._has_faults = has_faults
-        self._needs_order = adds_up or features.needs_order
+        self._needs_order = adds_up or memory > 0 or features.needs_order
+        self._constants = RoundedConstants(features.encoding.columns)
         self._sensors = SensorHealth(features.encoding.columns)
 
     @staticmethod
@@ -57,15 +61,18 @@ class Intake:
         return Intake(model.features, model.memory, model.faults > 0, rule.mode == "cusum")
 
     def take(self, rows: TrackedRows) -> Arrival:
-        values = rows.chunk.in_track_order(rows.chunk.values)
+        values = self._constants.restored(rows.chunk.in_track_order(rows.chunk.values))
         stuck, failures = self._sensors.update(rows, values)
-        # In a log, a stuck sensor counts as a gap, so that it cannot outvote the others. A guard alone wants it.
-        stuck_are_gaps = self._has_faults and (self._needs_order or rows.chunk.times is not None)
-        if stuck is not None and stuck_are_gaps:
-            values = np.where(stuck, np.nan, values)
+        # Only in a log is a long run a fault: a table may just be sorted.
+        is_log = self._needs_order or rows.chunk.times is not None
+        stuck = stuck if is_log else None
+        stuck_are_gaps = is_log and self._has_faults
+        if stuck is not None and stuck_are_gaps:  # so that it cannot outvote the other columns, if any are left
+            has_others = ~(stuck | np.isnan(values)).all(axis=1, keepdims=True)
+            values = np.where(stuck & has_others, np.nan, values)
         in_baseline, baseline_ends = self._fill_baselines(rows, values)
         window, places = self._with_pasts(rows, values)
-        return Arrival(rows, InContext(window, places, in_baseline), failures, stuck_are_gaps, baseline_ends)
+        return Arrival(rows, InContext(window, places, in_baseline, stuck), failures, stuck_are_gaps, baseline_ends)
 
     def _fill_baselines(self, rows: TrackedRows, values: Floats) -> tuple[Flags, Ints]:
         """Which rows go into their track's baseline, and which of those complete it."""

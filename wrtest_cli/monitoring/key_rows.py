@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats, Ints, stacked
-from wrtest_cli.features.window import in_parts
+from wrtest_cli.arrays import Floats, Ints
 from wrtest_cli.model.model import FittedModel
+from wrtest_cli.model.scores import Scores
 from wrtest_cli.monitoring.charts.protocol import Chart
 from wrtest_cli.monitoring.intake import Arrival, InContext
 from wrtest_cli.monitoring.track import KeyRows, Track
 from wrtest_cli.monitoring.verdicts import Verdicts
+from wrtest_cli.scan.excess import Layout
 from wrtest_cli.stats.segments import Segments
 
 _MOST_ROWS = 32
 _MOST_VALUES = 1000  # they are stored with the state, which must stay small
-_BLAMED_ROWS = 4096  # at a time
 _TRACK_STEP = 1 << 44  # track × this + position sorts rows by track, and then in their own order
 
 
@@ -40,8 +40,8 @@ class KeyRowPicker:
         columns = len(model.schema.columns)
         self._none = KeyRows(np.zeros(0, np.int64), np.zeros(0), np.zeros((0, columns)), np.zeros((0, features)))
 
-    def update(self, arrival: Arrival, score: Floats, verdicts: Verdicts | None) -> Cases | None:
-        rows = arrival.rows
+    def update(self, arrival: Arrival, found: Scores, verdicts: Verdicts | None) -> Cases | None:
+        rows, score = arrival.rows, found.null
         kept, kept_keys = self._kept(rows.tracks)
         scored = np.flatnonzero(~np.isnan(score))
         keys = np.concatenate([kept_keys, rows.segments.owners[scored] * _TRACK_STEP + rows.positions[scored]])
@@ -53,7 +53,7 @@ class KeyRowPicker:
         needed = np.unique(np.concatenate([behind_alarms, still_open]))
         pool = kept.take(needed[needed < len(kept_keys)])
         if len(new := scored[needed[needed >= len(kept_keys)] - len(kept_keys)]):
-            looked_up = KeyRows(rows.positions[new], score[new], *self._look_up(arrival.context, new))
+            looked_up = KeyRows(rows.positions[new], score[new], *self._look_up(arrival.context, found, new))
             pool = KeyRows.joined([pool, looked_up])
         still_open = np.searchsorted(needed, still_open[np.argsort(keys[still_open], kind="stable")])
         for track, own in zip(rows.tracks, Segments(open_counts), strict=True):
@@ -92,17 +92,13 @@ class KeyRowPicker:
         backwards = picked.spread(spans.starts + picked.sizes - 1) - picked.counted_from(0)
         return lowest_first[backwards], picked.sizes
 
-    def _look_up(self, context: InContext, rows: Ints) -> tuple[Floats, Floats]:
+    def _look_up(self, context: InContext, scores: Scores, rows: Ints) -> tuple[Floats, Floats]:
         """The values and features of some scored rows."""
         model, window, places = self._model, context.window, context.places[rows]
-        guard = model.detector.guard
-        if not guard.memory:
+        if model.detector.guard or scores.excess is None:
             return window.values[places], model.features.describe_rows(window, places).features
-        blames = []
-        for part in in_parts(places, model.memory, _BLAMED_ROWS):
-            around, own = window.around(part, model.memory)
-            blames.append(guard.blame(model.features.describe(around).features, around.ages_if_several)[own])
-        return window.values[places], stacked(blames)
+        layout = Layout.of(scores.excess)
+        return window.values[places], layout.blame(layout.by_pace(scores.excess[:, rows]).max(axis=0).astype(float)).T
 
 
 def _alarm_spans(verdicts: Verdicts | None) -> tuple[Ints, Ints]:

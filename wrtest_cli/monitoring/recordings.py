@@ -40,8 +40,14 @@ def through_tracks(tables: Sequence[LabelledTable], intake: Intake) -> Recording
         names += [spellings.setdefault(own.key, own.name) if own.key else chunk.file for own in chunk.recordings]
     window = Window.joined([context.window for context in contexts])
     in_baseline = np.concatenate([context.in_baseline for context in contexts])
+    stuck = None
+    if any(context.stuck is not None for context in contexts):
+        none = [np.zeros(context.window.values.shape, bool) for context in contexts]
+        stuck = np.vstack(
+            [empty if own.stuck is None else own.stuck for own, empty in zip(contexts, none, strict=True)]
+        )
     return Recordings(
-        context=InContext(window, np.arange(len(window)), in_baseline),
+        context=InContext(window, np.arange(len(window)), in_baseline, stuck),
         segments=Segments(np.concatenate([table.rows.segments.sizes for table in tables])),
         owners=np.concatenate([table.rows.in_track_order(table.owners) for table in tables]),
         origins=np.vstack(origins),

@@ -9,6 +9,8 @@ from wrtest_cli.arrays import Flags, Floats, Ints
 from wrtest_cli.monitoring.places import Place
 
 NEVER = -(10**15)  # a position
+UNNAMED = 0  # the decision of an alarm that is not yet told
+_NO_LINES = np.zeros(0)
 
 
 class Health(NamedTuple):
@@ -24,26 +26,73 @@ class Statistic(NamedTuple):
     """A CUSUM statistic, as it stands after some row. All sums are in whole units."""
 
     value: int = 0
-    last_high: int = NEVER  # the last position at which it was at its cap
-    calm: int = 0  # the scores since then, added up with no floor
     began: Place | None = None  # the row after it was last at 0
     totals: tuple[int, ...] = ()  # of each pair's scores since then
 
 
-class Latch(NamedTuple):
-    """An alarm that has not cleared."""
+class Clue(NamedTuple):
+    """One of the encoded features that set the scan off."""
 
-    statistic: int  # which of its bank's
-    raised: int  # a position
+    feature: int
+    blame: float
+    value: float  # of its column, in that row
+    is_tie: bool  # it is unusual mainly given the other features
+
+
+class Testimony(NamedTuple):
+    """What one of an alarm's witnesses has shown. `charts/clearing.py` says who they are."""
+
+    peak: float
+    sure: int = 0  # rows in which the fault was beyond doubt
+    over: int = 0  # rows over its limit, since the latest of those
+    doubts: int = 0  # and rows neither over nor calm
+    calm: int = 0  # the latest rows in a run
+
+
+@dataclass(slots=True, eq=False)
+class Alarm:
+    """One that has not cleared."""
+
+    decision: int
     began: Place
+    slots: list[int]  # of the scan, that it accounts for
+    clues: list[Clue]  # the strongest first
+    # While it waits for its name: the positions at which it began to and must stop, and the evidence meanwhile.
+    opened: int = NEVER
+    due: int = NEVER
+    votes: list[int] = field(default_factory=list)  # the sums of each fault's steps, then of each pair's scores
+    reached: list[float] = field(default_factory=list)  # the highest excess of each slot
+    first_rows_outside: int = 0  # while it settled: those in which its features lay well outside the normal rows
+    # Once it has settled.
+    lead: int | None = None  # its strongest slot
+    testimonies: list[Testimony] = field(default_factory=list)
+    quiet: int = 0  # a count of quiet rows, which clears it at `hold`
+    patience: int = 1  # how many times the usual rows it takes to clear
+    hold: int = 0
+    calm_rows: int = 0  # that clear it, if it is plain
 
 
-class BankState(NamedTuple):
-    """Of the statistics of all taught faults, or of the guard's alone."""
+class Lapse(NamedTuple):
+    """The latest alarm to clear that may have been cleared too soon: a faint one, or one of a few wild rows."""
 
-    statistics: tuple[Statistic, ...] = ()
-    latches: tuple[Latch, ...] = ()  # the oldest first
-    rivals: tuple[Statistic, ...] = ()  # each fault's evidence against the latest alarm's, since that was raised
+    feature: int
+    was_plain: bool
+    patience: int
+    position: int
+
+
+@dataclass(slots=True)
+class Alarms:
+    """Of one track under a CUSUM."""
+
+    standing: list[Alarm] = field(default_factory=list)  # the oldest first
+    raised: int = NEVER  # the positions of the latest alarm, and of the latest clearing
+    cleared: int = NEVER
+    lapse: Lapse | None = None
+    # While any stands:
+    bars: Floats = field(default_factory=lambda: _NO_LINES)  # for each line of the scan, the excess that is news
+    seen: Floats = field(default_factory=lambda: _NO_LINES)  # and its highest since the last review
+    rivals: list[int] = field(default_factory=list)  # each fault's evidence against the latest taught alarm's
 
 
 class OpenBatch(NamedTuple):
@@ -61,7 +110,7 @@ class KeyRows(NamedTuple):
     positions: Ints
     scores: Floats
     values: Floats
-    features: Floats  # under a guard with a memory, how much each adds to that guard's statistic
+    features: Floats  # where a scan stands in for the guard, each one's blame
 
     def take(self, chosen: Ints | Flags) -> KeyRows:
         return KeyRows(self.positions[chosen], self.scores[chosen], self.values[chosen], self.features[chosen])
@@ -91,8 +140,9 @@ class Track:
     health: Health | None = None
 
     # What the model's rule has made of its scores.
-    taught: BankState = field(default_factory=BankState)
-    guard: BankState = field(default_factory=BankState)
+    taught: tuple[Statistic, ...] = ()  # of each fault
+    stirring: Statistic = field(default_factory=Statistic)  # above 0 while the scan is not calm
+    alarms: Alarms = field(default_factory=Alarms)
     batch: OpenBatch | None = None
     key_rows: KeyRows | None = None
 
@@ -107,4 +157,4 @@ class Track:
 
     @property
     def in_alarm(self) -> bool:
-        return bool(self.taught.latches or self.guard.latches or self.last_verdict_alarmed)
+        return self.last_verdict_alarmed or any(alarm.decision != UNNAMED for alarm in self.alarms.standing)

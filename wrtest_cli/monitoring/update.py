@@ -25,13 +25,14 @@ class Update:
     warnings: list[Event] = field(default_factory=list)
     cases: Cases | None = None
     reasons: Reasons | None = None
+    last_alarms: list[Event] = field(default_factory=list)  # that were named only once their rows had gone by
     origin: int = 0  # a row's number in its file, plus this, counts the rows of the whole run from 1
 
     def events(self, decisions: list[str], explainer: Explainer) -> Iterator[Event]:
         """In the order of their rows. Each is made only when it is asked for: there may be one for every row."""
         verdicts = self.verdicts
         if verdicts is None:
-            return iter(self.warnings)
+            return iter(self.last_alarms + self.warnings)
 
         def events_of(kind: str, changes: Changes, reasons: Reasons | None) -> Iterator[Event]:
             at = changes.entries

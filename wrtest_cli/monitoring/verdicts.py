@@ -8,6 +8,7 @@ import numpy as np
 from wrtest_cli.arrays import Flags, Floats, Ints, Texts
 from wrtest_cli.lfd.band import SCORE_DECIMALS
 from wrtest_cli.monitoring.places import Place, Places
+from wrtest_cli.monitoring.track import Clue
 
 UNDECIDED = -1
 UNIT = 10**SCORE_DECIMALS
@@ -25,6 +26,7 @@ class Changes:
     entries: Ints
     decisions: Ints
     began: Sequence[Place] | None  # None where each is one row's own
+    clues: Sequence[Sequence[Clue]] = ()  # for each, where the scan raised some
 
     def __len__(self) -> int:
         return len(self.entries)

@@ -9,13 +9,12 @@ import numpy as np
 from wrtest_cli.errors import InputError
 from wrtest_cli.limits import MOST_MACHINES, MOST_VALUES
 from wrtest_cli.model.model import FittedModel
-from wrtest_cli.model.rule import Rule
 from wrtest_cli.model.scores import Scores
 from wrtest_cli.monitoring import notices
 from wrtest_cli.monitoring.baseline_check import baseline_warnings
 from wrtest_cli.monitoring.charts.choice import chart_for
 from wrtest_cli.monitoring.counts import RunCounts
-from wrtest_cli.monitoring.events import Event, warning
+from wrtest_cli.monitoring.events import ALARM, Event, warning
 from wrtest_cli.monitoring.explain import Explainer
 from wrtest_cli.monitoring.fleet import Fleet
 from wrtest_cli.monitoring.intake import Arrival, Intake
@@ -36,9 +35,9 @@ class WatchOptions:
 
 
 class Watch:
-    def __init__(self, model: FittedModel, rule: Rule, options: WatchOptions, fleet: Fleet | None = None) -> None:
+    def __init__(self, model: FittedModel, options: WatchOptions, fleet: Fleet | None = None) -> None:
         """With a `fleet`, this run goes on from an earlier one, and later ones will go on from it."""
-        rule.check_for(len(model.hypotheses))
+        rule = model.rule
         self.model = model
         self.rule = rule
         self.fleet = fleet or Fleet()
@@ -49,7 +48,7 @@ class Watch:
         self._goes_on = fleet is not None
         self._joins_files = self._goes_on or rule.mode == "cusum"  # they are then parts of one log
         self._intake = Intake.of(model, rule)
-        self._chart = chart_for(model, rule)
+        self._chart = chart_for(model)
         self._picker = KeyRowPicker(model, self._chart, lowest=rule.mode == "batch")
         self._origin = 0
         self._told_bad_rows = 0
@@ -85,7 +84,8 @@ class Watch:
     def finish(self) -> Iterator[Update]:
         """At the end of a run."""
         yield from self.end_of_file()
-        yield Update(warnings=self._untold_bad_rows(growth=1) + self._parting_warnings() + self._blindness())
+        warnings = self._untold_bad_rows(growth=1) + self._parting_warnings() + self._blindness()
+        yield Update(warnings=warnings, last_alarms=self._last_alarms(), origin=self._origin)
 
     def end_of_file(self) -> Iterator[Update]:
         """Judge the batches that end with it. In a log that goes on, a batch of a set size waits for its rows."""
@@ -100,7 +100,7 @@ class Watch:
     def explained(self, update: Update) -> Update:
         if update.cases is None or update.verdicts is None:
             return update
-        return replace(update, reasons=self.explainer.explain(update.cases, update.verdicts.alarms.decisions))
+        return replace(update, reasons=self.explainer.explain(update.cases, update.verdicts.alarms))
 
     def events(self, update: Update) -> Iterator[Event]:
         return update.events(self.model.decisions, self.explainer)
@@ -132,7 +132,7 @@ class Watch:
         verdicts = self._chart.update(rows, scores)
         cases = None
         if self.counts.alarms < self._options.explained:
-            cases = self._picker.update(arrival, scores.null, verdicts)
+            cases = self._picker.update(arrival, scores, verdicts)
         self.counts.add_rows(rows, scores, self.model.schema.names)
         if verdicts:
             self.counts.add_verdicts(verdicts)
@@ -148,6 +148,16 @@ class Watch:
             if self.counts.rows - self._rows_at_roll_call >= len(self.fleet.tracks):
                 warnings += self._roll_call(is_final=False)
         return Update(rows, scores, verdicts, warnings, cases, origin=self._origin)
+
+    def _last_alarms(self) -> list[Event]:
+        """Those that were still waiting for their names. With a state, they wait on for the next run's rows."""
+        alarms = [] if self._goes_on else [own for track in self.fleet.all_tracks for own in self._chart.overdue(track)]
+        self.counts.alarms += len(alarms)
+        names = self.model.decisions
+        return [
+            Event(ALARM, names[own.decision], own.began, own.began, self.explainer.of_clues(own.clues))
+            for own in alarms
+        ]
 
     def _untold_bad_rows(self, growth: int) -> list[Event]:
         """If their count has outgrown the last one told by that factor."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats, Ints, evenly_spaced
+from wrtest_cli.arrays import Floats, evenly_spaced
 from wrtest_cli.features.scaling import Scaling
 from wrtest_cli.lfd.nearest import nearest
 from wrtest_cli.novelty.protocol import Judgement, without_faults
@@ -19,9 +19,8 @@ class DistanceGuard:
     norm: str
     limit: float
     novel_at: float = 1.0
-    memory: int = 0
 
-    def judge(self, rows: Floats, ages: Ints | None = None) -> Judgement:
+    def judge(self, rows: Floats, errors: Floats | None = None) -> Judgement:
         """Exact above 1. Below, a few points are enough to show that a row is near."""
         scaled = self.scaling.apply(rows)
         distance = nearest(scaled, self.points[evenly_spaced(len(self.points), _FIRST_POINTS)], self.norm)[0]
@@ -29,7 +28,7 @@ class DistanceGuard:
             distance[far] = nearest(scaled[far], self.points, self.norm)[0]
         return without_faults(distance / self.limit)
 
-    def blame(self, rows: Floats, ages: Ints | None = None) -> Floats:
+    def blame(self, rows: Floats) -> Floats:
         scaled = self.scaling.apply(rows)
         return np.abs(scaled - self.points[nearest(scaled, self.points, self.norm)[1]])
 

@@ -11,8 +11,8 @@ from wrtest_cli.parallel import blocks_of
 from wrtest_cli.stats.centres import cluster_centres
 from wrtest_cli.stats.covariance import shrunk_precision
 
-LARGEST_RESIDUAL = 1e4  # standard deviations
-LEAST_SHRINKAGE = 0.001
+_LARGEST_RESIDUAL = 1e4  # standard deviations
+_LEAST_SHRINKAGE = 0.001
 _LEAST_ROWS_FOR_A_SPREAD = 5
 _MOST_ROWS = 4000
 _MOST_CENTRES = 64
@@ -20,6 +20,7 @@ _ROWS_FOR_EACH_CENTRE = 3
 _NEIGHBOUR_SHARE = 0.7
 _SOFTENING = 0.5  # a squared distance: no one cluster makes a row quite ordinary
 _BLOCK_VALUES = 1 << 16
+_LEAST_SLACK = 0.6  # standard deviations. Less widens a residual by under 6%
 
 
 def _eighth_powers(values: Floats) -> Floats:
@@ -30,7 +31,7 @@ def _eighth_powers(values: Floats) -> Floats:
     return powers
 
 
-def conditional_map(precision: Floats) -> Floats:
+def _conditional_map(precision: Floats) -> Floats:
     """Takes standardised rows to each feature's residual given all the others, in standard deviations."""
     return np.asarray(precision / np.sqrt(precision.diagonal()))
 
@@ -51,18 +52,34 @@ class Profile:
     def standardise(self, rows: Floats) -> Floats:
         with np.errstate(over="ignore"):
             standard = (self.filler.fill(rows) - self.filler.anchor) / self.filler.spread
-        return np.asarray(np.clip(standard, -LARGEST_RESIDUAL, LARGEST_RESIDUAL, out=standard) * self.varies)
+        return np.asarray(np.clip(standard, -_LARGEST_RESIDUAL, _LARGEST_RESIDUAL, out=standard) * self.varies)
 
-    def strangeness(self, standard: Floats) -> Floats:
+    def slack(self, errors: Floats) -> Floats | None:
+        """Row × feature: what such errors in the first features may add to each residual given the others."""
+        count = errors.shape[1]
+        weights = np.abs(self._conditional[:count]) / self.filler.spread[: len(self._conditional), None][:count]
+        if not len(weights) or (errors.max(axis=0) @ weights).max() < _LEAST_SLACK:
+            return None
+        slack = errors @ weights
+        return np.asarray(slack * (slack >= _LEAST_SLACK))
+
+    def strangeness(self, standard: Floats, slack: Floats | None = None) -> Floats:
         size = max(_BLOCK_VALUES // max(standard.shape[1], len(self.centres)), 64)
-        return np.concatenate([self.weights @ self.views(standard[block]) for block in blocks_of(len(standard), size)])
+        views = (
+            self.views(standard[block], None if slack is None else slack[block])
+            for block in blocks_of(len(standard), size)
+        )
+        return np.concatenate([self.weights @ own for own in views])
 
-    def views(self, standard: Floats) -> Floats:
+    def views(self, standard: Floats, slack: Floats | None = None) -> Floats:
         """View × row."""
         columns = np.ascontiguousarray(standard.T)  # sums and minima are quicker across rows than along them
         powers = _eighth_powers(columns).sum(axis=0)
         if len(self._conditional):
-            powers += _eighth_powers(self._conditional.T @ columns).sum(axis=0)
+            residuals = self._conditional.T @ columns
+            if slack is not None:
+                residuals = np.maximum(np.abs(residuals) - slack.T, 0)
+            powers += _eighth_powers(residuals).sum(axis=0)
         # |z − c|² + softening, as one product
         sizes = np.einsum("cr,cr->r", columns, columns)
         nearness = self._distance_map @ np.vstack([columns, sizes, np.ones_like(sizes)])
@@ -94,10 +111,10 @@ class Profile:
 
     @cached_property
     def _conditional(self) -> Floats:
-        return conditional_map(self.filler.precision)
+        return _conditional_map(self.filler.precision)
 
 
-def standardising_filler(normal: Floats, fallback_spreads: Floats, fixed_spreads: Floats) -> tuple[Filler, Floats]:
+def _standardising_filler(normal: Floats, fallback_spreads: Floats, fixed_spreads: Floats) -> tuple[Filler, Floats]:
     """The normal rows' means and spreads, with no precision yet; and which features vary at all."""
     normal = without_extremes([normal])[0]
     centre = np.nan_to_num(observed_mean(normal))
@@ -112,9 +129,9 @@ def standardising_filler(normal: Floats, fallback_spreads: Floats, fixed_spreads
 def fit_profile(normal: Floats, fallback_spreads: Floats, fixed_spreads: Floats) -> Profile:
     """`fallback_spreads` serve where the normal rows show none, and are 0 where no sample does."""
     normal = without_extremes([normal[evenly_spaced(len(normal), _MOST_ROWS)]])[0]
-    filler, varies = standardising_filler(normal, fallback_spreads, fixed_spreads)
+    filler, varies = _standardising_filler(normal, fallback_spreads, fixed_spreads)
     profile = Profile(filler, varies, np.zeros((0, normal.shape[1])), np.ones(2))
-    precision = shrunk_precision(profile.standardise(normal), LEAST_SHRINKAGE)
+    precision = shrunk_precision(profile.standardise(normal), _LEAST_SHRINKAGE)
     profile = replace(profile, filler=replace(filler, precision=precision))
     standard = profile.standardise(normal)
     clusters = int(np.clip(len(normal) // _ROWS_FOR_EACH_CENTRE, 1, _MOST_CENTRES))

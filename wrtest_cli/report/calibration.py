@@ -26,6 +26,8 @@ def print_calibration(page: Page, found: Calibration, guarantee: float | None) -
 
 def support_sentence(found: Calibration) -> str:
     low, high = found.interval
+    if found.rule.arl is not None and low == high:  # a scan alone has no threshold to choose
+        return "Each limit is set for that target from these rows' spread and tails, and errs on the quiet side."
     if found.rule.arl is not None:
         shown = f"about {_rows(found.achieved)} rows to a false alarm (likely {_rows(low)} to {_rows(high)})"
     else:

@@ -8,6 +8,7 @@ from wrtest_cli.report.calibration import support_sentence
 from wrtest_cli.report.console import Page
 from wrtest_cli.report.plain import interval, upper
 from wrtest_cli.report.risk import print_risks
+from wrtest_cli.report.sensitivity import print_sensitivity
 from wrtest_cli.schema.columns import Schema
 from wrtest_cli.text import counted, some_of
 
@@ -19,6 +20,7 @@ def print_model(page: Page, model: FittedModel, summary: Summary, calibration: C
     if calibration:
         page.say(support_sentence(calibration))
     _print_errors(page, model, summary)
+    print_sensitivity(page, summary.sensitivity, model.faults > 0)
     _print_scope(page, model, summary)
     _print_recordings(page, model, summary)
     if model.faults:
@@ -86,8 +88,8 @@ def _print_errors(page: Page, model: FittedModel, summary: Summary) -> None:
         moves = some_of([f"{move:.2g}" for move in meaning.moves], 4)
         subject = "The radii are" if model.faults else "The radius is"
         page.say(f"{subject} as far as moving every row by {moves} in {meaning.column}.", "dim")
-    elif model.detector.guard.memory:
-        page.say("The radius is a shift in the guard's channels, where 1 is the edge of the normal rows.", "dim")
+    elif model.detector.guard is None:
+        page.say("The radius is a shift in the scan's channels, where 1 is a channel's limit.", "dim")
     if thinned := [f"{own.ball.size:,} rows of {own.name}" for own in model.hypotheses if own.ball.size < own.size]:
         page.say(f"The radius is measured from fewer rows than were given: {some_of(thinned, 4)}.", "dim")
 

@@ -116,4 +116,5 @@ def assembled(
         rule=Rule(independent_rows=trainer.correlation_times[0] < ALIKE_CORRELATION_TIME),
         settings=settings,
         provenance=Provenance(trainer.samples[0].recording_names, counts.bad, counts.other_classes, counts.gaps),
+        scan=trainer.scan,
     )

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats, Ints, evenly_spaced, runs_of
+from wrtest_cli.arrays import Floats, evenly_spaced
 from wrtest_cli.features.pipeline import Features
 from wrtest_cli.features.scaling import fit_scaling
 from wrtest_cli.novelty.protocol import Guard
 from wrtest_cli.novelty.rows import RowGuard, fit_row_guard
-from wrtest_cli.novelty.signal import fit_signal_guard
 from wrtest_cli.parallel import imap
 from wrtest_cli.stats.outliers import median_filled
 from wrtest_cli.training.folds import Fold, rows_in
@@ -35,7 +34,6 @@ class FittedGuard:
 
 
 def fit_guards(samples: Sequence[Floats], folds: Sequence[Fold], features: Features) -> FittedGuard:
-    """Of the kind that judges each row alone."""
     fixed_spreads = features.catalogue.fixed_spreads
     some = [median_filled(rows[evenly_spaced(len(rows), _MOST_ROWS)]) for rows in samples]
     varies = np.any([(rows != some[0][0]).any(axis=0) for rows in some], axis=0)
@@ -64,16 +62,6 @@ def fit_guards(samples: Sequence[Floats], folds: Sequence[Fold], features: Featu
     novel_at = _novel_limit(np.concatenate([own / edge for own, edge in zip(strangeness, edges, strict=True)]))
     finished = [replace(guard, edges=edges, novel_at=novel_at) for guard in (whole, *(guard for guard, _ in by_fold))]
     return FittedGuard(finished[0], finished[1:])
-
-
-def fit_guard_of_signals(rows: Floats, runs: Ints, folds: Sequence[Fold], features: Features) -> tuple[Guard, Floats]:
-    """The guard, and the rows' out-of-fold unlikeness."""
-    splits = [(fold.held[0], fold.train[0]) for fold in folds]
-    guard, held_out = fit_signal_guard([rows[run] for run in runs_of(runs)], splits, features.catalogue.fixed_spreads)
-    edge = max(float(np.quantile(held_out, _EDGE)), 1.0)
-    return replace(
-        guard, channel_gains=guard.channel_gains / edge, novel_at=_novel_limit(held_out / edge)
-    ), held_out / edge
 
 
 def _novel_limit(unlikeness: Floats) -> float:

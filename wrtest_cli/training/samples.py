@@ -16,8 +16,6 @@ from wrtest_cli.schema.labels import UNLABELLED
 from wrtest_cli.text import shown
 from wrtest_cli.training.thinning import thinned
 
-_LONGEST_BREAK = 3  # rows, after which a run of consecutive rows counts as ended
-
 
 @dataclass(frozen=True)
 class Sample:
@@ -27,7 +25,6 @@ class Sample:
     values: Floats
     origins: Ints  # row × 2: file and row
     recordings: Ints
-    runs: Ints  # rows with the same number follow each other
     size: int  # before any thinning
     recording_names: list[str]  # what the numbers in `recordings` stand for, in all the samples
 
@@ -42,7 +39,6 @@ class Sample:
             self.values[chosen],
             self.origins[chosen],
             self.recordings[chosen],
-            self.runs[chosen],
             self.size,
             self.recording_names,
         )
@@ -102,7 +98,6 @@ def _check_baselines(recordings: Recordings, length: int) -> None:
 def _described(recordings: Recordings, features: Features, rows: Ints, size: int) -> Sample:
     described, scorable = features.describe_rows(recordings.context.window, rows)
     segments = recordings.segments.owners[rows]
-    breaks = (np.diff(segments, prepend=segments[0]) > 0) | (np.diff(rows, prepend=rows[0]) > _LONGEST_BREAK)
     # A group may go on in another file. It is one recording all the same.
     numbers, names = factorize(np.array(recordings.names, object))
     sample = Sample(
@@ -110,7 +105,6 @@ def _described(recordings: Recordings, features: Features, rows: Ints, size: int
         values=recordings.values[rows],
         origins=recordings.origins[rows],
         recordings=numbers[segments],
-        runs=np.cumsum(breaks, dtype=np.int64),
         size=size - int(np.sum(~scorable)),
         recording_names=names,
     )

@@ -11,16 +11,20 @@ from wrtest_cli.features.gaps import Filler, drawn_from_own_sample, fit_filler
 from wrtest_cli.guides.blend import Blend
 from wrtest_cli.lfd.solve import check_size
 from wrtest_cli.model.bounds import guard_clearance
-from wrtest_cli.model.scores import Scores, guard_score, pairs_of
+from wrtest_cli.model.rule import Rule
+from wrtest_cli.model.scores import Scores, pairs_of
 from wrtest_cli.novelty.protocol import Guard
 from wrtest_cli.progress import Progress
+from wrtest_cli.scan.fit import fit_scan
+from wrtest_cli.scan.readings import Readings, ages_in_runs
+from wrtest_cli.scan.scan import Scan
 from wrtest_cli.schema.dataset import Dataset
 from wrtest_cli.stats.copies import Originals, find_originals
 from wrtest_cli.stats.dependence import ALIKE_CORRELATION_TIME, row_correlation_time
 from wrtest_cli.training.feature_choice import choose_features
 from wrtest_cli.training.folds import DEFAULT_FOLDS, Fold, Splitter, fold_gap
 from wrtest_cli.training.geometry import Geometry, fit_geometry
-from wrtest_cli.training.guard_fit import FittedGuard, fit_guard_of_signals, fit_guards
+from wrtest_cli.training.guard_fit import FittedGuard, fit_guards
 from wrtest_cli.training.guide_choice import PairTask, fit_guides
 from wrtest_cli.training.held_out import CrossValidation, HeldOut
 from wrtest_cli.training.log_ratio import Costs
@@ -160,31 +164,39 @@ class Trainer:
         )
 
     @cached_property
-    def _signal_guard(self) -> tuple[Guard, Floats]:
+    def _fitted_scan(self) -> tuple[Scan, Floats]:
+        """With each distinct row's highest excess, held out."""
         self.dataset.check_oldest_first()
-        runs = self.samples[0].runs[self.originals[0].index]
-        return fit_guard_of_signals(self._rows[0], runs, self.folds, self.features)
+        null, kept = self.samples[0], self.originals[0].index
+        ages = ages_in_runs(null.recordings[kept], null.origins[kept, 1])
+        return fit_scan(Readings(self._rows[0], ages), Rule().quiet_rows)
 
     @cached_property
     def _row_guards(self) -> FittedGuard:
         return fit_guards(self._rows, self.folds, self.features)
 
     @property
-    def guard(self) -> Guard:
-        return self._signal_guard[0] if self.watches_signals else self._row_guards.guard
+    def guard(self) -> Guard | None:
+        return None if self.watches_signals else self._row_guards.guard
+
+    @property
+    def scan(self) -> Scan | None:
+        return self._fitted_scan[0] if self.watches_signals else None
 
     @cached_property
     def null_unlikeness(self) -> Floats:
         """Of the points of the null's ball."""
         points = self.geometry.point_rows[0]
         if self.watches_signals:
-            return self._signal_guard[1][self.originals[0].of_row[points]]
-        return self.guard.judge(self.filled[0][points]).to_null
+            return self._fitted_scan[1][self.originals[0].of_row[points]]
+        return self._row_guards.guard.judge(self.filled[0][points]).to_null
 
     @cached_property
     def guard_clearance(self) -> Floats:
-        steepness = self.guard.steepness(self.geometry.scaling.reach(self.options.norm))
-        return guard_clearance(self.null_unlikeness, self.guard.novel_at, steepness)
+        """For a model with a taught fault."""
+        guard = self._row_guards.guard
+        steepness = guard.steepness(self.geometry.scaling.reach(self.options.norm))
+        return guard_clearance(self.null_unlikeness, guard.novel_at, steepness)
 
     @cached_property
     def cross_validation(self) -> CrossValidation:
@@ -203,6 +215,4 @@ class Trainer:
         """For a model with no taught fault."""
         if not self.watches_signals:
             return self.cross_validation.scores([(1.0,)], self.progress)[0]
-        guard, unlikeness = self._signal_guard
-        blank = Scores.blank(len(unlikeness), 1)
-        return [Scores(blank.pairs, blank.lows, guard_score(unlikeness), unlikeness > guard.novel_at)]
+        return [Scores.of_excess(self._fitted_scan[1])]

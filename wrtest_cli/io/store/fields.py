@@ -21,7 +21,10 @@ from wrtest_cli.model.scores import Scores
 from wrtest_cli.novelty.distance import DistanceGuard
 from wrtest_cli.novelty.profile import Profile
 from wrtest_cli.novelty.rows import RowGuard, Signature
-from wrtest_cli.novelty.signal import Dynamics, SignalGuard
+from wrtest_cli.scan.channels import Terms
+from wrtest_cli.scan.residuals import Regressions
+from wrtest_cli.scan.scales import Scales
+from wrtest_cli.scan.scan import Scan
 from wrtest_cli.schema.columns import Clock, Column, Schema
 
 
@@ -53,8 +56,7 @@ SETTINGS = record(Settings, "loss norm scale radius_rule folds by_recording max_
 PROVENANCE = record(Provenance, "recordings skipped_rows other_class_rows gaps")
 RULE = record(
     Rule,
-    "mode threshold batch_size novel alpha arl "
-    "fault_thresholds guard_threshold guard_reference wild_score independent_rows shared_statistic",
+    "mode threshold batch_size novel alpha arl fault_thresholds guard_reference independent_rows shared_statistic",
 )
 
 
@@ -116,8 +118,12 @@ _KINDS: dict[str, Record[Any]] = {
     "row guard": record(RowGuard, "scope profile signatures edges novel_at"),
     "profile": record(Profile, "filler varies centres weights"),
     "signature": record(Signature, "read write lowest highest"),
-    "signal guard": record(SignalGuard, "centre gain wanders dynamics units sizes channel_gains novel_at"),
-    "dynamics": record(Dynamics, "mean joint autoregression"),
+    "scan": record(
+        Scan, "run scales regressions usual_unlikeness units terms limits spreads fence edges wanders footprints"
+    ),
+    "scales": record(Scales, "centre gain modes"),
+    "regressions": record(Regressions, "mean autoregression precision reach"),
+    "terms": record(Terms, "bounds sized usual"),
     "distance guard": record(DistanceGuard, "scaling points norm limit"),
 }
 _KIND_OF = {own.build: kind for kind, own in _KINDS.items()}

@@ -10,7 +10,7 @@ from wrtest_cli.features.encoding import Encoding
 from wrtest_cli.features.pipeline import Features
 from wrtest_cli.io.store import fields
 from wrtest_cli.io.store.fields import from_arrays, to_arrays
-from wrtest_cli.io.store.migrations import upgraded_model
+from wrtest_cli.io.store.migrations import completed_model, upgraded_model
 from wrtest_cli.io.store.npz import Arrays, pack, unpack
 from wrtest_cli.io.write.atomic import write_whole
 from wrtest_cli.lfd.losses import LOSSES
@@ -30,7 +30,8 @@ def load_model(path: str) -> tuple[FittedModel, str]:
     """The model, and a name for its contents that a state file can remember."""
     stored = unpack(path, FORMAT_VERSION)
     try:
-        return _model(upgraded_model(stored)), str(stored["checksum"])
+        model = _model(upgraded_model(stored))
+        return completed_model(model, int(stored["format_version"])), str(stored["checksum"])
     except KeyError, ValueError, TypeError, IndexError:
         raise InputError(f"{path} is damaged: its arrays are inconsistent. Fit the model again.") from None
 
@@ -41,10 +42,10 @@ def _arrays(model: FittedModel) -> Arrays:
         "steps": model.features.steps,
         "filler": detector.filler,
         "scaling": detector.scaling,
-        "guard": detector.guard,
         "null_unlikeness": model.null_unlikeness,
         **{f"h{number}": hypothesis for number, hypothesis in enumerate(model.hypotheses, 1)},
     }
+    parts |= {name: part for name, part in {"guard": detector.guard, "scan": model.scan}.items() if part}
     for (first, second), test in zip(pairs_of(len(model.hypotheses)), detector.tests, strict=True):
         parts |= {f"pair{first + 1}_{second + 1}.{name}": value for name, value in _pair_parts(test).items()}
     arrays, kinds = to_arrays(parts)
@@ -90,6 +91,9 @@ def _model(arrays: Arrays) -> FittedModel:
     def part(name: str) -> Any:
         return from_arrays(name, arrays, kinds)
 
+    def optional(name: str) -> Any:
+        return part(name) if name in kinds else None
+
     schema = fields.read_schema(json.loads(arrays["schema"].item()))
     settings = fields.SETTINGS.from_json(json.loads(arrays["settings"].item()))
     scaling = part("scaling")
@@ -102,15 +106,15 @@ def _model(arrays: Arrays) -> FittedModel:
         problem = Problem((centres[first], centres[second]), radii, LOSSES[settings.loss], settings.norm, weights)
         certificate = Certificate(part(f"{pair}.ceilings"), part(f"{pair}.prices"), bounds, part(f"{pair}.risk"))
         lfds = LeastFavourable(np.stack([part(f"{pair}.p1"), part(f"{pair}.p2")]), part(f"{pair}.risk_lower"))
-        guide = part(f"{pair}.guide") if f"{pair}.guide" in kinds else None
-        tests.append(PairTest(problem, Solution(certificate, lfds), guide))
+        tests.append(PairTest(problem, Solution(certificate, lfds), optional(f"{pair}.guide")))
     return FittedModel(
         schema=schema,
         features=Features(Encoding(schema.columns), part("steps")),
-        detector=Detector(len(hypotheses), part("filler"), scaling, tuple(tests), part("guard")),
+        detector=Detector(len(hypotheses), part("filler"), scaling, tuple(tests), optional("guard")),
         hypotheses=hypotheses,
         null_unlikeness=part("null_unlikeness"),
         rule=fields.read_rule(json.loads(arrays["rule"].item())),
         settings=settings,
         provenance=fields.PROVENANCE.from_json(json.loads(arrays["provenance"].item())),
+        scan=optional("scan"),
     )

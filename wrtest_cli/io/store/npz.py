@@ -18,6 +18,7 @@ from wrtest_cli.limits import MOST_MODEL_BYTES
 type Arrays = Mapping[str, NDArray[Any]]
 
 _MOST_EXPANSION = 200
+_MAY_BE_INFINITE = ("scan.units", "scan.limits", "scan.fence", "scan.regressions.reach")  # where nothing is watched
 
 
 def checksum(arrays: Arrays) -> str:
@@ -57,6 +58,8 @@ def unpack(name: str, newest_version: int) -> Arrays:
         )
     for key, array in arrays.items():
         may_have_gaps = key.endswith(".rows")
+        if key in _MAY_BE_INFINITE and not np.isnan(array).any():
+            continue
         if array.dtype.kind == "f" and (np.isinf(array) if may_have_gaps else ~np.isfinite(array)).any():
             raise refuse(f"is damaged: its array '{key}' holds non-finite values")
     if str(arrays.get("checksum")) != checksum(arrays):

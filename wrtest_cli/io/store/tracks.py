@@ -9,12 +9,29 @@ from numpy.typing import ArrayLike
 from wrtest_cli.arrays import Floats
 from wrtest_cli.io.store.fields import record
 from wrtest_cli.monitoring.places import Place
-from wrtest_cli.monitoring.track import BankState, Health, KeyRows, Latch, OpenBatch, Sighting, Statistic, Track
+from wrtest_cli.monitoring.track import (
+    Alarm,
+    Alarms,
+    Clue,
+    Health,
+    KeyRows,
+    Lapse,
+    OpenBatch,
+    Sighting,
+    Statistic,
+    Testimony,
+    Track,
+)
 
 type Stored = dict[str, Any]
 
-_STATISTIC = record(Statistic, "value last_high calm began totals")
-_LATCH = record(Latch, "statistic raised began")
+_STATISTIC = record(Statistic, "value began totals")
+_ALARM = record(
+    Alarm,
+    "decision began slots clues opened due votes reached first_rows_outside "
+    "lead testimonies quiet patience hold calm_rows",
+)
+_ALARMS = record(Alarms, "standing raised cleared lapse bars seen rivals")
 _BATCH = record(OpenBatch, "first last totals kept")
 _SIGHTING = record(Sighting, "place turn written_at")
 
@@ -36,8 +53,9 @@ def track_json(track: Track) -> Stored:
         "first_rows": packed(track.first_rows),
         "baseline": packed(track.baseline),
         "health": packed(track.health),
-        "taught": _bank_json(track.taught),
-        "guard": _bank_json(track.guard),
+        "taught": list(map(_STATISTIC.to_json, track.taught)),
+        "stirring": _STATISTIC.to_json(track.stirring),
+        "alarms": alarms_json(track.alarms),
         "batch": track.batch and _BATCH.to_json(track.batch),
         "key_rows": track.key_rows and packed(np.column_stack(track.key_rows)),
         "first_seen": track.first_seen and _SIGHTING.to_json(track.first_seen),
@@ -46,11 +64,12 @@ def track_json(track: Track) -> Stored:
     }
 
 
-def _bank_json(bank: BankState) -> Stored:
-    return {
-        "statistics": list(map(_STATISTIC.to_json, bank.statistics)),
-        "latches": list(map(_LATCH.to_json, bank.latches)),
-        "rivals": list(map(_STATISTIC.to_json, bank.rivals)),
+def alarms_json(alarms: Alarms) -> Stored:
+    lines = slice(None if alarms.standing else 0)
+    return _ALARMS.to_json(alarms) | {
+        "standing": [_ALARM.to_json(alarm) | {"clues": packed(alarm.clues)} for alarm in alarms.standing],
+        "bars": packed(alarms.bars[lines]),
+        "seen": packed(alarms.seen[lines]),
     }
 
 
@@ -78,8 +97,9 @@ def read_statistics(track: Track, stored: Stored, columns: int, features: int) -
     """The part that suits only the same model and rule."""
     if stored["baseline"]:
         track.baseline = _unpacked(stored["baseline"])
-    track.taught = _bank(stored["taught"])
-    track.guard = _bank(stored["guard"])
+    track.taught = tuple(map(_statistic, stored["taught"]))
+    track.stirring = _statistic(stored["stirring"])
+    track.alarms = _alarms(stored["alarms"])
     if batch := stored["batch"]:
         first, last = Place(*batch["first"]), Place(*batch["last"])
         track.batch = OpenBatch(first, last, tuple(batch["totals"]), tuple(batch["kept"]))
@@ -89,12 +109,22 @@ def read_statistics(track: Track, stored: Stored, columns: int, features: int) -
         track.key_rows = KeyRows(rows[:, 0].astype(np.int64), rows[:, 1], values, described)
 
 
-def _bank(stored: Stored) -> BankState:
-    def statistic(own: Stored) -> Statistic:
-        return _STATISTIC.from_json(own, began=own["began"] and Place(*own["began"]), totals=tuple(own["totals"]))
+def _statistic(stored: Stored) -> Statistic:
+    began = stored["began"] and Place(*stored["began"])
+    return _STATISTIC.from_json(stored, began=began, totals=tuple(stored["totals"]))
 
-    return BankState(
-        statistics=tuple(map(statistic, stored["statistics"])),
-        latches=tuple(_LATCH.from_json(own, began=Place(*own["began"])) for own in stored["latches"]),
-        rivals=tuple(map(statistic, stored["rivals"])),
+
+def _alarms(stored: Stored) -> Alarms:
+    def alarm(own: Stored) -> Alarm:
+        figures = _unpacked(own["clues"]).reshape(-1, len(Clue._fields)).tolist()
+        testimonies = [Testimony(*figures) for figures in own["testimonies"]]
+        clues = [Clue(int(feature), blame, value, bool(tie)) for feature, blame, value, tie in figures]
+        return _ALARM.from_json(own, began=Place(*own["began"]), clues=clues, testimonies=testimonies)
+
+    return _ALARMS.from_json(
+        stored,
+        standing=list(map(alarm, stored["standing"])),
+        lapse=stored["lapse"] and Lapse(*stored["lapse"]),
+        bars=_unpacked(stored["bars"]).copy(),
+        seen=_unpacked(stored["seen"]).copy(),
     )

@@ -1,28 +1,30 @@
-"""Add up the evidence row by row: in one statistic for each taught fault, and in one for the guard."""
+"""Watch a log: a CUSUM statistic for each taught fault, and the scan for everything else."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats, Ints
-from wrtest_cli.model.rule import Rule
+from wrtest_cli.arrays import Ints
+from wrtest_cli.model.model import FittedModel
 from wrtest_cli.model.scores import Scores
-from wrtest_cli.monitoring.charts.latches import BankUpdate, CusumBank
+from wrtest_cli.monitoring.charts.bars import claims_of
+from wrtest_cli.monitoring.charts.evidence import Evidence
+from wrtest_cli.monitoring.charts.naming import Contests, Namer
 from wrtest_cli.monitoring.charts.protocol import Chart
-from wrtest_cli.monitoring.charts.statistic import cap_of
+from wrtest_cli.monitoring.charts.statistic import CusumPath, cap_of
+from wrtest_cli.monitoring.charts.sweep import Policy, Sweep
 from wrtest_cli.monitoring.fleet import TrackedRows
-from wrtest_cli.monitoring.track import BankState, Latch, Track
+from wrtest_cli.monitoring.track import UNNAMED, Alarm, Statistic, Track
 from wrtest_cli.monitoring.verdicts import UNDECIDED, UNIT, Changes, CusumVerdicts, in_units
+from wrtest_cli.scan.excess import CALM
 
-HOLD_ROWS = 180  # even weak evidence of normal clears an alarm, if it lasts this long
-_LARGEST_HOLD_SHARE = 0.2  # of the mean run to a false alarm
+_DECIMALS = 4  # of the scan's part in the statistic: far coarser than its rounding errors
 
 
-class _Alarm(NamedTuple):
-    """An alarm that stands for some of the present rows, which are numbered in track order."""
+class _Told(NamedTuple):
+    """An alarm that stands under its name for some of the present rows, which are numbered in track order."""
 
-    latch: Latch
-    decision: int
+    alarm: Alarm
     start: int
     stop: int
     is_new: bool
@@ -30,98 +32,116 @@ class _Alarm(NamedTuple):
 
 
 class CusumChart(Chart):
-    def __init__(self, rule: Rule, pair_drifts: Floats) -> None:
-        self._rule = rule
-        self._faults = len(pair_drifts)
-        hold = int(min(HOLD_ROWS, _LARGEST_HOLD_SHARE * (rule.arl or np.inf)))
-        self._taught = CusumBank(rule.fault_thresholds or [rule.threshold] * self._faults, hold, pair_drifts)
-        self._guard = CusumBank([rule.guard_threshold if self._faults else rule.threshold], hold, np.zeros((1, 1)))
+    def __init__(self, model: FittedModel) -> None:
+        self._rule = rule = model.rule
+        self._caps = list(map(cap_of, rule.fault_thresholds or [rule.threshold] * model.faults))
+        claims = claims_of(model)
+        self._policy = Policy(
+            claims=claims,
+            namer=Namer(claims, self._caps, model.features.memory),
+            contests=Contests(model.pair_drifts, claims.footprint_slots),
+            quiet_rows=rule.quiet_rows,
+            feature_memory=model.features.memory,
+            feature_columns=model.features.encoding.catalogue.columns,
+        )
 
     def open_since(self, track: Track) -> int | None:
-        onsets = [
-            statistic.began.position
-            for bank in (track.taught, track.guard)
-            for number, statistic in enumerate(bank.statistics)
-            if statistic.began and all(latch.statistic != number for latch in bank.latches)
-        ]
-        return min(onsets, default=None)
+        standing = track.alarms.standing
+        told = [alarm.decision - 1 for alarm in standing]
+        onsets = [own.began for fault, own in enumerate(track.taught) if fault not in told]
+        onsets += [alarm.began for alarm in standing if alarm.decision == UNNAMED]
+        onsets += [] if standing else [track.stirring.began]
+        return min((onset.position for onset in onsets if onset), default=None)
 
     def update(self, rows: TrackedRows, scores: Scores) -> CusumVerdicts:
-        statistic, alarms = self._add_up(rows, scores)
-        alarms.sort(key=lambda alarm: (alarm.latch.raised, -alarm.decision))
+        evidence = self._evidence(rows, scores)
+        told = self._sweep(evidence)
         newest = np.full(len(rows), -1)  # for each row, the alarm that gives its decision
-        for number, alarm in enumerate(alarms):
-            newest[alarm.start : alarm.stop] = number
+        for number, own in enumerate(told):
+            newest[own.start : own.stop] = number
 
         chunk = rows.chunk
         newest = chunk.in_table_order(newest)
         score = chunk.in_table_order(self._rule.row_scores(scores))
-        decisions = np.array([*(alarm.decision for alarm in alarms), 0])
+        decisions = np.array([*(own.alarm.decision for own in told), 0])
+        scanned = np.clip((evidence.highest - CALM) / (1 - CALM), 0, 1).round(_DECIMALS)
+        shares = np.max([scanned, *(path.values / path.cap for path in evidence.taught)], axis=0)
         return CusumVerdicts(
             places=rows.in_table_order,
             score=score,
             decision=np.where(np.isnan(score), UNDECIDED, decisions[newest]),
             novel=chunk.in_table_order(scores.novel).astype(np.int64),
             kept=chunk.kept,
-            alarms=_changes([(alarm.start, alarm) for alarm in alarms if alarm.is_new], chunk.order),
-            statistic=chunk.in_table_order(statistic) * cap_of(self._rule.threshold) / UNIT,
-            onsets=[alarm.latch.began for alarm in alarms],
+            alarms=_changes([(own.start, own.alarm) for own in told if own.is_new], chunk.order),
+            statistic=chunk.in_table_order(shares) * cap_of(self._rule.threshold) / UNIT,
+            onsets=[own.alarm.began for own in told],
             onset=newest,
-            cleared=_changes([(alarm.stop, alarm) for alarm in alarms if alarm.has_cleared], chunk.order),
+            cleared=_changes([(own.stop, own.alarm) for own in told if own.has_cleared], chunk.order),
         )
 
-    def _add_up(self, rows: TrackedRows, scores: Scores) -> tuple[Floats, list[_Alarm]]:
-        """The highest statistic at each row, as a share of its own threshold; and the alarms of both banks."""
-        faults = self._faults
+    def overdue(self, track: Track) -> list[Alarm]:
+        standing = track.alarms.standing
+        waiting = [alarm for alarm in standing if alarm.decision == UNNAMED]
+        for alarm in waiting:
+            alarm.decision = self._policy.namer.name(alarm, standing)
+        return waiting
+
+    def _evidence(self, rows: TrackedRows, scores: Scores) -> Evidence:
+        layout = self._policy.claims.layout
+        excess = layout.blank(len(rows)) if scores.excess is None else scores.excess
+        if not self._caps and self._rule.threshold != 1:
+            excess = excess / np.float32(self._rule.threshold)
+        highest = layout.highest(excess)
         steps = in_units(self._rule.cusum_evidence(scores))
-        statistic = np.zeros(len(rows))
-        alarms = []
-        if faults:
-            before = [track.taught for track in rows.tracks]
-            update = self._taught.update(before, rows, steps[:, :faults], scores.pairs)
-            for track, state in zip(rows.tracks, update.states, strict=True):
-                track.taught = state
-            statistic = update.highest
-            alarms += _alarms(rows, before, update, first_decision=1)
-        if steps.shape[1] > faults:
-            steps[scores.novel & (scores.guard < self._rule.wild_score), faults] = -self._guard.caps[0]
-            before = [track.guard for track in rows.tracks]
-            update = self._guard.update(before, rows, steps[:, faults:], scores.pairs)
-            for track, state in zip(rows.tracks, update.states, strict=True):
-                track.guard = state
-            statistic = np.maximum(statistic, update.highest)
-            alarms += _alarms(rows, before, update, first_decision=faults + 1)
-        return statistic, alarms
-
-
-def _alarms(rows: TrackedRows, before: list[BankState], update: BankUpdate, first_decision: int) -> list[_Alarm]:
-    """Those of one bank that stood before these rows, and those that it raised among them."""
-    owners, starts, stops = rows.segments.owners, rows.segments.starts.tolist(), rows.segments.stops.tolist()
-    raised = [(track, latch, starts[track], False) for track, state in enumerate(before) for latch in state.latches]
-    cleared_at = {}
-    for at, latch, cleared in update.transitions:
-        if cleared:
-            cleared_at[int(owners[at]), latch] = at
-        else:
-            raised.append((int(owners[at]), latch, at, True))
-    return [
-        _Alarm(
-            latch=latch,
-            decision=first_decision + latch.statistic,
-            start=start,
-            stop=cleared_at.get((track, latch), stops[track]),
-            is_new=is_new,
-            has_cleared=(track, latch) in cleared_at,
+        fresh = (Statistic(),) * len(self._caps)
+        before = zip(*(track.taught or fresh for track in rows.tracks), strict=True)
+        return Evidence(
+            rows=rows,
+            is_scored=~np.isnan(scores.guard),
+            is_novel=scores.novel,
+            excess=excess,
+            highest=highest,
+            stirring=CusumPath.of_marks([track.stirring for track in rows.tracks], highest > CALM, rows),
+            taught=[CusumPath.of(*own, rows) for own in zip(before, steps.T, self._caps, strict=True)],
+            steps=steps,
+            pairs=in_units(scores.pairs),
         )
-        for track, latch, start, is_new in raised
-    ]
+
+    def _sweep(self, evidence: Evidence) -> list[_Told]:
+        """Brings every track up to date. Only one with an alarm or a crossing needs a sweep of its own."""
+        rows = evidence.rows
+        segments = rows.segments
+        has_crossing = np.zeros(len(segments), bool)
+        has_crossing[segments.owners[evidence.crossings]] = True
+        told = []
+        for track, own, crosses in zip(rows.tracks, segments, has_crossing.tolist(), strict=True):
+            if crosses or track.alarms.standing:
+                told += self._sweep_track(track, own, evidence)
+        taught = [path.after(segments.lasts, evidence.pair_sums) for path in evidence.taught]
+        for track, stirring, *statistics in zip(
+            rows.tracks, evidence.stirring.after(segments.lasts), *taught, strict=True
+        ):
+            track.stirring = stirring
+            track.taught = tuple(statistics)
+        return told
+
+    def _sweep_track(self, track: Track, rows: slice, evidence: Evidence) -> list[_Told]:
+        """The oldest first."""
+        named = [(alarm, rows.start, False) for alarm in track.alarms.standing if alarm.decision != UNNAMED]
+        changes = Sweep(track.alarms, evidence, self._policy).through(rows)
+        named += [(change.alarm, change.at, True) for change in changes if not change.is_end]
+        ends = {change.alarm: change.at for change in changes if change.is_end}
+        return [
+            _Told(alarm, start, ends.get(alarm, rows.stop), is_new, alarm in ends) for alarm, start, is_new in named
+        ]
 
 
-def _changes(at_rows: list[tuple[int, _Alarm]], order: Ints) -> Changes:
+def _changes(at_rows: list[tuple[int, Alarm]], order: Ints) -> Changes:
     """`order` gives the entry of each row."""
     entries = sorted(((int(order[at]), alarm) for at, alarm in at_rows), key=lambda own: (own[0], own[1].decision))
     return Changes(
         entries=np.array([entry for entry, _ in entries], np.int64),
         decisions=np.array([alarm.decision for _, alarm in entries], np.int64),
-        began=[alarm.latch.began for _, alarm in entries],
+        began=[alarm.began for _, alarm in entries],
+        clues=[alarm.clues for _, alarm in entries],
     )

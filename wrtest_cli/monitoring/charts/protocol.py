@@ -5,7 +5,7 @@ from typing import Protocol
 
 from wrtest_cli.model.scores import Scores
 from wrtest_cli.monitoring.fleet import TrackedRows
-from wrtest_cli.monitoring.track import Track
+from wrtest_cli.monitoring.track import Alarm, Track
 from wrtest_cli.monitoring.verdicts import Verdicts
 
 
@@ -21,4 +21,8 @@ class Chart(Protocol):
 
     def finish(self, tracks: Sequence[Track]) -> list[Verdicts]:
         """Whatever was waiting for more rows of a file that has now ended."""
+        return []
+
+    def overdue(self, track: Track) -> list[Alarm]:
+        """Names the alarms that were waiting for more rows of a log that has now ended."""
         return []

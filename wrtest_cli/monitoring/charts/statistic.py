@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wrtest_cli.arrays import Ints
+from wrtest_cli.arrays import Flags, Ints
 from wrtest_cli.monitoring.fleet import TrackedRows
 from wrtest_cli.monitoring.track import Statistic
 from wrtest_cli.monitoring.verdicts import UNIT
@@ -22,72 +22,54 @@ def cap_of(threshold: float) -> int:
 
 
 @dataclass(frozen=True)
-class Stretches:
-    """Some consecutive rows of each of some tracks."""
-
-    rows: TrackedRows
-    at: Ints  # which of those rows
-    segments: Segments
-
-    @cached_property
-    def positions(self) -> Ints:
-        return self.rows.positions[self.at]
-
-
 class CusumPath:
-    """Its arrays have an entry for each row of the stretches."""
+    """Its arrays have an entry for each row, in track order."""
 
-    def __init__(self, before: Sequence[Statistic], steps: Ints, cap: int, stretches: Stretches) -> None:
-        """`before` holds the statistic as each stretch begins."""
-        self._before = before
-        self._steps = steps
-        self._stretches = stretches
-        self._segments = stretches.segments
-        self.cap = cap
-        self.values = _capped_sums(np.array([own.value for own in before]), steps, cap, self._segments)
-        self.is_high = self.values == cap
+    before: Sequence[Statistic]  # of each track, as its rows begin
+    values: Ints
+    cap: int
+    rows: TrackedRows
+
+    @staticmethod
+    def of(before: Sequence[Statistic], steps: Ints, cap: int, rows: TrackedRows) -> CusumPath:
+        values = _capped_sums(np.array([own.value for own in before]), steps, cap, rows.segments)
+        return CusumPath(before, values, cap, rows)
+
+    @staticmethod
+    def of_marks(before: Sequence[Statistic], marks: Flags, rows: TrackedRows) -> CusumPath:
+        """One that is above 0 just at the marked rows."""
+        return CusumPath(before, marks.astype(np.int64), 1, rows)
 
     @cached_property
-    def last_high(self) -> Ints:
-        """As a position."""
-        earlier = self._segments.spread(np.array([own.last_high for own in self._before]))
-        return np.where(self._last_high_row >= 0, self._stretches.positions[self._last_high_row], earlier)
-
-    @cached_property
-    def calm(self) -> Ints:
-        sums = self._segments.cumsum(self._steps)
-        earlier = self._segments.spread(np.array([own.calm for own in self._before]))
-        high = self._last_high_row
-        return np.where(high >= 0, sums - sums[high], np.minimum(sums + earlier, _LARGEST))
+    def is_high(self) -> Flags:
+        return np.asarray(self.values == self.cap)
 
     def after(self, ends: Ints, pair_sums: Ints | None = None) -> list[Statistic]:
         """As it stands after each of these rows. `pair_sums[k]` adds up the pairs' scores before row k."""
-        owners = self._segments.owners[ends]
+        found = [Statistic()] * len(ends)
+        places = np.flatnonzero(self.values[ends])
+        if not len(places):
+            return found
+        ends = ends[places]
+        segments = self.rows.segments
+        owners = segments.owners[ends]
         zeros = self._last_zero_row[ends]
-        firsts = np.minimum(np.maximum(zeros + 1, self._segments.starts[owners]), ends)
-        onsets = self._stretches.rows.places(self._stretches.at[firsts])
+        firsts = np.maximum(zeros + 1, segments.starts[owners])
         sums = [[]] * len(ends) if pair_sums is None else (pair_sums[ends + 1] - pair_sums[firsts]).tolist()
-        figures = np.column_stack([owners, zeros, self.values[ends], self.last_high[ends], self.calm[ends]])
-        found = []
-        for (owner, zero, value, last_high, calm), began, totals in zip(figures.tolist(), onsets, sums, strict=True):
-            before = self._before[owner]
-            if not value:
-                found.append(Statistic(0, last_high, calm))
-            elif zero < 0 and before.value:  # it has been above 0 since before these rows
+        figures = np.column_stack([places, owners, zeros, self.values[ends]]).tolist()
+        for (place, owner, zero, value), began, totals in zip(figures, self.rows.places(firsts), sums, strict=True):
+            before = self.before[owner]
+            if zero < 0 and before.value:  # it has been above 0 since before these rows
                 if totals and before.totals:
                     totals = [own + earlier for own, earlier in zip(totals, before.totals, strict=True)]
-                found.append(Statistic(value, last_high, calm, before.began, tuple(totals)))
+                found[place] = Statistic(value, before.began, tuple(totals))
             else:
-                found.append(Statistic(value, last_high, calm, began, tuple(totals)))
+                found[place] = Statistic(value, began, tuple(totals))
         return found
 
     @cached_property
-    def _last_high_row(self) -> Ints:
-        return self._segments.last_marked(self.is_high)
-
-    @cached_property
     def _last_zero_row(self) -> Ints:
-        return self._segments.last_marked(self.values == 0)
+        return self.rows.segments.last_marked(self.values == 0)
 
 
 def _capped_sums(starts: Ints, steps: Ints, cap: int, segments: Segments) -> Ints:

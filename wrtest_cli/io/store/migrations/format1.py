@@ -15,7 +15,6 @@ from wrtest_cli.io.store.npz import Arrays
 from wrtest_cli.model.model import Ball, Hypothesis, Provenance
 from wrtest_cli.model.rule import Rule
 from wrtest_cli.model.scores import Scores, likeliest_fault, pairs_of
-from wrtest_cli.monitoring.track import NEVER
 from wrtest_cli.novelty.distance import DistanceGuard
 from wrtest_cli.schema.columns import Column
 from wrtest_cli.stats.copies import find_originals
@@ -124,9 +123,7 @@ def state_as_format2(old: dict[str, Any]) -> dict[str, Any]:
     statistics, latches = [], []
     if cusum["statistic"]:
         faults = int(np.sqrt(2 * len(cusum["totals"])))  # f faults make f (f + 1) / 2 pairs
-        last_high = position - 1 if cusum["in_alarm"] else NEVER
-        statistic = {"value": cusum["statistic"], "last_high": last_high, "calm": 0}
-        statistics = [statistic | {"began": began, "totals": cusum["totals"]}] * faults
+        statistics = [{"value": cusum["statistic"], "began": began, "totals": cusum["totals"]}] * faults
         if cusum["in_alarm"]:
             fault = int(likeliest_fault(np.array([cusum["totals"]], float), faults)[0])
             latches = [{"statistic": fault - 1, "raised": position - 1, "began": began}]

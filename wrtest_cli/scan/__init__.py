@@ -1,0 +1,1 @@
+"""The scan: the guard of a log. See "The scan" in docs/method.md."""
