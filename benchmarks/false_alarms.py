@@ -88,3 +88,28 @@ def no_difference(seed):
             "claims a difference": np.mean([fit["distinguishable"] for fit in fits]),
         }
     return pd.DataFrame(table).T.rename_axis("both samples")
+
+
+def _wandering_under_noise(rng, count):
+    return 0.4 * autoregressive(0.995)(rng, count) + rng.normal(size=(count, 3))
+
+
+SCAN_SOURCES = SOURCES | {
+    "AR(1), ρ = 0.99": autoregressive(0.99),
+    "AR(1), ρ = 0.9, with t innovations": lambda rng, count: lfilter([1], [1, -0.9], rng.standard_t(3, (count, 3)), 0),
+    "lognormal": lambda rng, count: rng.lognormal(size=(count, 3)),
+    "counts": lambda rng, count: rng.poisson(0.3, (count, 3)).astype(float),
+    "a slow drift under noise": _wandering_under_noise,
+}
+SCAN_SIZES_AND_TARGETS = [(500, 1000), (1500, 10_000), (5000, 10_000)]
+
+
+def scan(seed):
+    table = {}
+    for name, source in SCAN_SOURCES.items():
+        table[name] = {}
+        for rows, arl in SCAN_SIZES_AND_TARGETS:
+            rngs = [np.random.default_rng([seed, fit]) for fit in range(FITS)]
+            found = [wrtest.detect(wrtest.fit(source(rng, rows), arl=arl), source(rng, FRESH_ROWS)) for rng in rngs]
+            table[name][f"{rows:,} rows, --arl {arl}"] = arl * np.mean([own.alarm.mean() for own in found])
+    return pd.DataFrame(table).T.rename_axis("rows from")

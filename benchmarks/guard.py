@@ -99,5 +99,6 @@ def replay(seed, data):
             "median delay, rows": found["median_delay"],
             "false alarms": found["false_alarms"],
             "normal rows": found["normal_rows"],
+            "share of those in alarm": found["normal_rows_in_alarm"],
         }
     return pd.DataFrame.from_dict(table, "index").rename_axis("model")
