@@ -85,3 +85,13 @@ def test_one_endless_alarm_is_told(wrtest):
 
 def test_there_is_no_share_of_no_rows(pump_model):
     assert Replay(Trace(wrtest_cli.load(pump_model))).normal_rows_in_alarm is None
+
+
+def test_an_event_runs_on_into_the_next_file_of_one_log(tmp_path):
+    rng = np.random.default_rng(0)
+    model, log = fitted(rng, arl=10_000), labelled_log(rng, 1).drop(columns="machine")
+    paths = [tmp_path / "first.csv", tmp_path / "second.csv"]
+    log[:120].to_csv(paths[0], index=False)
+    log[120:].to_csv(paths[1], index=False)
+    (event,) = wrtest_cli.evaluate(model, paths, label="label", replay=True)["replay"]["events"]
+    assert event["rows"] == 40

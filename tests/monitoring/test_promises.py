@@ -287,3 +287,61 @@ def test_fit_names_a_column_whose_wandering_it_has_not_seen():
         rows[:, 2] = np.linspace(0, 3, 1000) + 0.05 * rng.normal(size=1000).cumsum()
         (warning,) = wrtest_cli.fit(frame(rows)).warnings
         assert "too short to show how far c can wander" in warning
+
+
+def false_alarms(draw, **options):
+    """As a share of those that the target allows, in short logs that each have their own baseline."""
+    arl, logs, rows = 2000, 10, 1000
+    counts = []
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        model = wrtest_cli.fit(frame(draw(rng, 1000)), arl=arl, **options)
+        counts += [wrtest_cli.detect(model, frame(draw(rng, rows))).alarm.sum() for _ in range(logs)]
+    return np.mean(counts) * arl / rows
+
+
+def with_gaps(rng, count):
+    rows = SOURCES["correlated"](rng, count)
+    rows[rng.random(count) < 0.4, 0] = np.nan
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("draw", "options"),
+    [
+        (with_gaps, {}),
+        (lambda rng, count: rng.poisson(0.1, (count, len(NAMES))), {}),
+        (lambda rng, count: rng.binomial(1, 0.3, (count, len(NAMES))), {}),
+        (SOURCES["independent"], {"baseline": 20}),
+        (SOURCES["correlated"], {"baseline": 50}),
+    ],
+    ids=["gaps", "counts", "flags", "a short baseline", "a correlated baseline"],
+)
+def test_the_false_alarm_target_holds_for_awkward_columns(draw, options):
+    assert false_alarms(draw, **options) < 1
+
+
+def test_a_taught_fault_keeps_its_name_with_a_baseline_from_its_own_recording():
+    for seed in range(3):
+        setting = Setting("independent", 1000, 1e5, True, seed)
+        fault, log = setting.draw(250, 1), setting.log(600)
+        fault[50:, 0] += HOT + 1
+        log[200:, 1] += 30
+        log[400:, 0] += HOT + 1
+        model = wrtest_cli.fit({"normal": frame(setting.normal), "hot": frame(fault)}, arl=setting.arl, baseline=50)
+        assert [alarm.name for alarm in Run(model, log).alarms(ONSET)] == ["unknown", "hot"]
+
+
+def test_rounded_readings_are_no_fault_under_a_span():
+    alarms = 0
+    for seed in range(3):
+        setting = Setting("correlated", 1500, 1e5, False, seed)
+        log = setting.log(2000)
+        log[:, 1] = log[:, 1].round()
+        alarms += len(Run(wrtest_cli.fit(frame(setting.normal), arl=setting.arl, span=16), log).alarms())
+    assert alarms <= 1
+
+
+def test_a_constant_is_watched_in_few_normal_rows():
+    normal = frame(Setting("independent", 12, 0, False, 0).normal).assign(b=5.0)
+    assert wrtest_cli.detect(wrtest_cli.fit(normal), normal.assign(b=1e6)).alarm.all()

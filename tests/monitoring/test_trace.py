@@ -99,3 +99,11 @@ def test_both_plots_name_the_band_once(wrtest, pump_model):
     for command in (f"detect {pump_model} {PUMP}/stream.csv", replay):
         wrtest(f"{command} --plot p.svg")
         assert Path("p.svg").read_text().count("normal band") == 1
+
+
+def test_a_band_takes_in_a_pump_that_is_sometimes_off():
+    rng = np.random.default_rng(0)
+    normal = readings(rng, 400)
+    normal["a"] = np.where(np.arange(400) % 20, 50 + rng.uniform(size=400), 0)
+    band = Trace(wrtest_cli.fit(normal)).normal_bands[0]
+    assert band.tolist() == [0, normal.a.max()]

@@ -58,13 +58,19 @@ def with_scan(model: FittedModel, run: float, fresh: Readings | None) -> tuple[F
     normal = _stored_readings(model, null)
     if normal.unlikeness is not None:
         normal = normal._replace(unlikeness=_held_out_unlikeness(null, normal.unlikeness))
-    scan, held_out = fit_scan(normal if fresh is None else Readings.joined([normal, fresh]), run)
+    scan, held_out = fit_scan(normal if fresh is None else Readings.joined([normal, fresh]), run, _baseline_rows(model))
     model = replace(model, scan=with_footprints(scan, [_stored_readings(model, fault) for fault in faults]))
     if model.detector.guard is None:
         by_row = held_out[_originals_of(null)]
         null = replace(null, held_out=Scores.of_excess(by_row))
         model = replace(model, hypotheses=(null,), null_unlikeness=by_row[null.ball.rows])
     return model, held_out
+
+
+def _baseline_rows(model: FittedModel) -> float:
+    """A mean of so many rows errs as much as a new baseline may, beyond what the model's own recordings show."""
+    recordings = len(np.unique(model.hypotheses[0].recordings))
+    return (model.features.warm_up or np.inf) * recordings / (1 + 1 / recordings)
 
 
 def _originals_of(hypothesis: Hypothesis) -> Ints:
@@ -91,14 +97,17 @@ def _stored_readings(model: FittedModel, hypothesis: Hypothesis) -> Readings:
 
 
 def _baselines(model: FittedModel, hypothesis: Hypothesis, recordings: Ints) -> Floats | None:
-    """A baseline's own rows are not stored. The next normal rows of its recording serve as well."""
+    """A baseline's own rows are not stored, but the ball's points show what they gave."""
     length = model.features.warm_up
     if not length:
         return None
-    null = model.hypotheses[0]
-    first_rows = []
+    ball = hypothesis.ball
+    behind = model.features.steps[-1].baselines_behind(ball.features)
+    baselines = []
     for recording in recordings.tolist():
-        source = null if recording in null.recordings else hypothesis
-        rows = source.values[source.recordings == recording]
-        first_rows.append(np.resize(rows, (length, rows.shape[1])))
-    return model.features.baselines(np.array(first_rows))
+        if len(shown := behind[hypothesis.recordings[ball.rows] == recording]):
+            baselines.append(np.median(shown, axis=0))  # a filled gap misleads
+        else:  # its next rows are the nearest thing
+            rows = hypothesis.values[hypothesis.recordings == recording]
+            baselines.append(model.features.baselines(np.resize(rows, (1, length, rows.shape[1])))[0])
+    return np.array(baselines)

@@ -29,7 +29,7 @@ _DAY = 86_400
 
 @dataclass
 class TrueEvent:
-    """A run of one machine's rows in one file with one faulty label."""
+    """A run of one machine's rows with one faulty label."""
 
     label: str
     onset: Place
@@ -183,5 +183,5 @@ def _add_true_events(
 
 
 def _goes_on(earlier: TrueEvent, later: TrueEvent) -> bool:
-    same_file = earlier.first - earlier.onset.row == later.first - later.onset.row
-    return same_file and earlier.label == later.label and earlier.onset.position + earlier.rows == later.onset.position
+    """Positions run on from one file into the next only where the files are one log."""
+    return earlier.label == later.label and earlier.onset.position + earlier.rows == later.onset.position

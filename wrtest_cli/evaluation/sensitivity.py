@@ -61,7 +61,7 @@ def _of_scan(scan: Scan, threshold: float) -> Floats:
     count = scan.layout.features
     residuals = slice(KINDS * count)
     needed = threshold * scan.limits[:, :, residuals] + _NOISE * scan.spreads[:, None, residuals]
-    needed[1:] = untamed(needed[1:], scan.terms.bounds[residuals])
+    needed[1:] = untamed(needed[1:] / scan.densities[residuals], scan.terms.bounds[residuals])
     steps = (needed * scan.units[residuals]).reshape(len(needed), 2, KINDS, count)
     if not len(scan.regressions.precision):
         steps[:, :, OTHERS] = np.inf

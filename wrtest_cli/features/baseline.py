@@ -42,6 +42,9 @@ class Baseline(Step):
         side_by_side = np.hstack(list(first_rows[:, :, self.compared]))
         return observed_mean(without_extremes([side_by_side])[0]).reshape(len(first_rows), -1)
 
+    def baselines_behind(self, features: Floats) -> Floats:
+        return features[:, self.compared] - features[:, features.shape[1] - len(self.compared) :]
+
 
 def fit_baseline(length: int, before: Catalogue, measurements: Ints) -> Baseline:
     """Only the features of these columns are compared."""

@@ -41,3 +41,7 @@ class Step(Protocol):
     def baselines(self, first_rows: Floats) -> Floats:
         """From its input, as recording × row × feature, to what `apply` then finds in `window.baselines`."""
         return np.zeros((len(first_rows), 0))
+
+    def baselines_behind(self, features: Floats) -> Floats:
+        """From rows that `apply` gave, back to the baseline of each."""
+        return np.zeros((len(features), 0))

@@ -17,9 +17,11 @@ from wrtest_cli.scan.excess import CALM, FAR, SLOW
 from wrtest_cli.scan.readings import Readings
 from wrtest_cli.scan.scan import MEMORY, Scan
 from wrtest_cli.schema.columns import UNSEEN, Schema
+from wrtest_cli.stats.windows import widened
 
 _BLOCK_ROWS = 1 << 15
 _BLOCK_VALUES = 1 << 18
+_ROUND_RUN = 4  # so many round readings in a row are one chance in 10,000
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Scorer:
         around, places = window.around(rows, self.memory)
         features, scorable = self.features.describe(around)
         errors = self.rounding.errors(around.values)
+        trusted = self._without_rounding_noise(features, errors, around)
         is_scored = scorable[places]
         chosen = places if is_scored.all() else np.arange(len(around))[places][is_scored]
         values, own = around.values[chosen], features[chosen]
@@ -58,10 +61,10 @@ class Scorer:
         surprising = np.asarray(self.schema.surprises(values)[1].any(axis=1))
 
         if self.scan is None:
-            judged = self.detector.judge(own, None if errors is None else errors[chosen])
+            judged = self.detector.judge(trusted[chosen], None if errors is None else errors[chosen])
             scores = self.detector.score_judged(own, judged, surprising)
         else:
-            judged, excess = self._scanned(self.scan, around, features, scorable, errors)
+            judged, excess = self._scanned(self.scan, around, trusted, scorable, errors)
             judged, excess = judged.take(chosen), excess[:, chosen]
             self._mark_failed_sensors(self.scan, excess, values, stuck)
             if self.detector.guard is None:
@@ -72,6 +75,19 @@ class Scorer:
         if stuck is not None:
             scores = _with_stuck_rows(scores, np.asarray(stuck.any(axis=1)))
         return scores.placed_at(is_scored)
+
+    def _without_rounding_noise(self, features: Floats, errors: Floats | None, window: Window) -> Floats:
+        """For the guard. What a span says of a column that comes rounded is mostly about the rounding: a gap."""
+        catalogue, memory = self.features.catalogue, self.features.memory
+        if errors is None or memory < _ROUND_RUN:
+            return features
+        ages = window.ages_if_several
+        in_runs = widened((errors > 0).astype(np.int64), 1, _ROUND_RUN, ages) == _ROUND_RUN
+        if not in_runs.any():
+            return features
+        in_spans = widened(in_runs.astype(np.int64), 1, memory + 2 - _ROUND_RUN, ages) > 0
+        encoded = np.searchsorted(self.features.encoding.catalogue.columns, catalogue.columns)
+        return np.where(in_spans[:, encoded] & np.array(list(map(bool, catalogue.aspects))), np.nan, features)
 
     def _scanned(
         self, scan: Scan, window: Window, features: Floats, scorable: Flags, errors: Floats | None

@@ -9,8 +9,9 @@ from wrtest_cli.features.scaling import fit_scaling
 from wrtest_cli.model.model import FittedModel
 from wrtest_cli.monitoring.update import Update
 from wrtest_cli.monitoring.verdicts import CusumVerdicts
+from wrtest_cli.scan.glitches import without_wild
 from wrtest_cli.schema.columns import differs
-from wrtest_cli.stats.outliers import LARGEST, median_filled, winsorised
+from wrtest_cli.stats.outliers import LARGEST, median_filled
 
 _MOST_BUCKETS = 2000
 _LEAST_BUCKETS = 64
@@ -98,23 +99,13 @@ class Trace:
     @cached_property
     def normal_bands(self) -> Floats:
         """Column × 2: the least and the greatest reading of the null's sample, wild ones aside. NaN if it has none."""
-        rows = self._model.hypotheses[0].values
-        has_gaps = np.isnan(rows).any(axis=0)
-        bands = np.full((rows.shape[1], 2), np.nan)
-        bands[~has_gaps] = _ranges(rows[:, ~has_gaps])
-        for column in np.flatnonzero(has_gaps & ~np.isnan(rows).all(axis=0)):
-            bands[column] = _ranges(rows[~np.isnan(rows[:, column]), column, None])[0]
-        return bands
+        rows = without_wild(np.clip(self._model.hypotheses[0].values, -LARGEST, LARGEST))
+        return np.column_stack([np.fmin.reduce(rows), np.fmax.reduce(rows)])
 
     def leading_columns(self) -> list[int]:
         """Those that went furthest outside their normal bands, then those in which the samples differ most."""
         excursions = _excursions(self.normal_bands, *self.stream.extremes())
         return list(np.lexsort([-_sample_differences(self._model), -excursions])[:_COLUMNS].tolist())
-
-
-def _ranges(rows: Floats) -> Floats:
-    (tamed,) = winsorised([rows])
-    return np.column_stack([tamed.min(axis=0), tamed.max(axis=0)])
 
 
 def _excursions(bands: Floats, lowest: Floats, highest: Floats) -> Floats:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats, evenly_spaced, observed_mean
+from wrtest_cli.arrays import Floats, distinct_rows, evenly_spaced, observed_mean
 from wrtest_cli.features.gaps import Filler, without_extremes
 from wrtest_cli.parallel import blocks_of
 from wrtest_cli.stats.centres import cluster_centres
@@ -135,6 +135,8 @@ def fit_profile(normal: Floats, fallback_spreads: Floats, fixed_spreads: Floats)
     profile = replace(profile, filler=replace(filler, precision=precision))
     standard = profile.standardise(normal)
     clusters = int(np.clip(len(normal) // _ROWS_FOR_EACH_CENTRE, 1, _MOST_CENTRES))
-    profile = replace(profile, centres=cluster_centres(standard, clusters))
+    # Among flags and counts, repeats would take every centre, and leave a rare pattern none.
+    distinct = standard[np.sort(distinct_rows(standard)[0])]
+    profile = replace(profile, centres=cluster_centres(distinct, clusters))
     typical = np.maximum(profile.views(standard).mean(axis=1), [1.0, 0.3])
     return replace(profile, weights=np.array([1 - _NEIGHBOUR_SHARE, _NEIGHBOUR_SHARE]) / typical)

@@ -21,7 +21,8 @@ def print_replay(page: Page, model: FittedModel, found: Replay) -> None:
         page.table("False alarms", ["At", "name"], alarms, prose=(0, 1))
         _say_how_many_more(page, len(found.false_alarms) - _LISTED_FALSE_ALARMS)
     page.gap()
-    delay = "" if found.median_delay is None else f", a median of {found.median_delay:g} rows after their onset"
+    median = found.median_delay
+    delay = "" if median is None else f", a median of {median:g} {'row' if median == 1 else 'rows'} after their onset"
     page.say(f"Caught {found.caught:,} of {counted(len(found.events), 'event')}{delay}.", "bold")
     each = " for each machine" * (len(found.trace.groups) > 1)
     daily = "" if found.false_alarms_per_day is None else f": {found.false_alarms_per_day:.3g} a day{each}"

@@ -48,7 +48,9 @@ def stream_plot(model: FittedModel, rule: Rule, trace: Trace, path: str, events:
             last.annotate(label(machine, 16), point, (0, 6), textcoords="offset points", ha="center", rotation=90)
         last.set(xlabel="time" if trace.times else "row of this run", ylabel=name)
         if times := sorted(trace.times.items()):
-            ticks = [times[at] for at in evenly_spaced(len(times), _TICKS)]
+            positions = np.array([position for position, _ in times])  # the earliest lie closest together
+            wanted = positions[0] + evenly_spaced(positions[-1] + 1 - positions[0], _TICKS)
+            ticks = [times[at] for at in np.unique(np.searchsorted(positions, wanted))]
             last.set_xticks([position for position, _ in ticks], [label(time.strip()) for _, time in ticks])
         _shade(panels, events[:_MOST_SHADES])
         figure.legend(loc="outside lower center", ncols=6)

@@ -15,9 +15,9 @@ from wrtest_cli.scan.readings import Readings
 from wrtest_cli.scan.residuals import KINDS, ORDER, PAST, Regressions, fit_regressions
 from wrtest_cli.scan.scales import fit_scales, held_through_gaps, spreads_of
 from wrtest_cli.scan.scan import MEMORY, Scan, excess_of, unscaled_residuals
-from wrtest_cli.stats.outliers import LARGEST
 
 _FOLDS = 5
+_LARGEST_VALUE = 1e290  # so that no sum overflows
 _LEAST_READINGS = 10  # fewer show nothing of how a residual varies
 _ORDINARY_VALUES = 1_000_000
 _ORDINARY_ROWS = (2000, 20_000)
@@ -29,9 +29,12 @@ _FOOTPRINT_SHARE = 0.9  # of a fault's rows stay within its footprint
 _FOOTPRINT_ROWS = 2000
 
 
-def fit_scan(normal: Readings, run: float) -> tuple[Scan, Floats]:
-    """The scan for that mean run to a false alarm, and the highest excess of each normal row, held out."""
-    features = without_glitches(np.clip(normal.features, -LARGEST, LARGEST))
+def fit_scan(normal: Readings, run: float, baseline_rows: float = np.inf) -> tuple[Scan, Floats]:
+    """The scan for that mean run to a false alarm, and the highest excess of each normal row, held out.
+
+    Each later recording may be off by as much as a mean of `baseline_rows` rows can be.
+    """
+    features = without_glitches(np.clip(normal.features, -_LARGEST_VALUE, _LARGEST_VALUE))
     rows, count = features.shape
     scales = fit_scales(features)
     standard = scales.standardise(features)
@@ -44,13 +47,24 @@ def fit_scan(normal: Readings, run: float) -> tuple[Scan, Floats]:
     some = without_wild(residuals[evenly_spaced(rows, _ordinary_rows(count))].astype(float))
     units = _units(some, is_pooled=normal.unlikeness is not None)
     residuals *= (1 / units).astype(np.float32)
-    ordinary = np.nan_to_num(some / units).astype(np.float32)
+    ordinary = (some / units).astype(np.float32)
     terms = _fit_terms(residuals, ordinary)
     innovations = np.append(np.tile(PAST * count + np.arange(count), KINDS), KINDS * count)
     times = correlation_times(terms.of(residuals))
-    limits = list(
-        HeldOutResiduals(residuals, ordinary, normal.ages, folds, terms, times, innovations, units, run).limits()
+    held = HeldOutResiduals(
+        values=residuals,
+        ordinary=ordinary,
+        ages=normal.ages,
+        folds=folds,
+        terms=terms,
+        times=times,
+        innovations=innovations,
+        units=units,
+        steps=_steps(standard, units),
+        run=run,
+        baseline_rows=baseline_rows,
     )
+    limits = list(held.limits())
 
     lowest, highest = np.nan_to_num([np.fmin.reduce(standard), np.fmax.reduce(standard)])
     is_watched = np.isfinite(units[:count])
@@ -67,6 +81,7 @@ def fit_scan(normal: Readings, run: float) -> tuple[Scan, Floats]:
         spreads=np.array([np.resize(own.spreads, len(terms.usual)) for own in limits]),
         fence=np.array([lowest - room, highest + room]),
         edges=(limits[0].seen.max(axis=0) / table[0, :, : len(units)]).max(axis=0)[:count],
+        densities=held.densities,
         wanders=is_watched & (rows / times[:count] < _LEAST_STRETCHES),
         footprints=np.zeros((0, Layout(count).lines)),
     )
@@ -99,14 +114,17 @@ def _cross_fitted(levels: Floats, normal: Readings, usual: float, folds: list[sl
     rows, count = levels.shape
     chosen = evenly_spaced(rows, _ordinary_rows(count))
     ages = chosen if normal.ages is None else normal.ages[chosen]
-    lagged = held_through_gaps(without_wild(levels))[chosen - np.minimum(np.arange(1 + ORDER)[:, None], ages)]
+    ordinary = without_wild(levels)
+    lags = chosen - np.minimum(np.arange(1 + ORDER)[:, None], ages)
+    lagged, is_whole = held_through_gaps(ordinary)[lags], ~np.isnan(ordinary)[lags].any(axis=0)
     residuals = np.empty((rows, KINDS * count + 1), np.float32, order="F")
     for fold in folds:
         train = (chosen < fold.start) | (chosen >= fold.stop) | (len(folds) == 1)
         around = slice(max(fold.start - ORDER, 0), fold.stop)
-        found = unscaled_residuals(levels[around], normal.part(around), fit_regressions(lagged[:, train]), usual)
+        regressions = fit_regressions(lagged[:, train], is_whole[train])
+        found = unscaled_residuals(levels[around], normal.part(around), regressions, usual)
         residuals[fold] = found[fold.start - around.start :]
-    return fit_regressions(lagged), residuals
+    return fit_regressions(lagged, is_whole), residuals
 
 
 def _units(residuals: Floats, is_pooled: bool) -> Floats:
@@ -117,9 +135,20 @@ def _units(residuals: Floats, is_pooled: bool) -> Floats:
     return np.asarray(units)
 
 
+def _steps(standard: Floats, units: Floats) -> Floats:
+    """For each residual: the least step of its feature, if that counts things. A flag has no further step to take."""
+    count = standard.shape[1]
+    rises = np.diff(np.sort(standard, axis=0), axis=0)
+    steps = np.where(rises > 0, rises, np.inf).min(axis=0, initial=np.inf)
+    steps[np.sum(rises > 0, axis=0) < 2] = 0
+    # A residual much narrower than its level has no steps of its own.
+    is_wide = units[:-1] > np.tile(units[:count], KINDS) / 2
+    return np.append(np.tile(steps, KINDS) * is_wide / units[:-1], 0)
+
+
 def _fit_terms(residuals: Singles, ordinary: Singles) -> Terms:
     count = residuals.shape[1] // KINDS
-    bounds = np.maximum(np.quantile(np.abs(ordinary), _WITHIN_BOUND, axis=0), _LEAST_BOUND, dtype=float)
+    bounds = np.maximum(np.quantile(np.abs(np.nan_to_num(ordinary)), _WITHIN_BOUND, axis=0), _LEAST_BOUND, dtype=float)
     bounded: Floats = tame(residuals.astype(np.float64), bounds)
     sized = PAST * count + np.arange(count)  # a feature that grows noisy shows it best once its drift is taken out
     usual = np.concatenate([observed_mean(bounded), observed_mean(np.abs(bounded[:, sized]))])

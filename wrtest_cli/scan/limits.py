@@ -22,6 +22,9 @@ _ROOM_FOR_NOISE = 2.5  # standard deviations, beside one wild row
 _TAIL_POWERS = (1.0, 0.85)
 _LEAST_SIDE_SHARE = 0.5
 _SIDE_MARGIN = 1.1  # by so much, the sides of a symmetric channel differ by chance
+_COARSE_STEP = 0.5  # standard deviations. Counts so coarse tie at their largest values, which hides their tail
+_FURTHER_STEPS = 1.5
+_BASELINE_DEVIATIONS = 3.0
 _TIMED_ROWS = 20_000
 _TILTED_ROWS = 3000
 
@@ -44,14 +47,16 @@ class Limits:
 @dataclass(frozen=True)
 class HeldOutResiduals:
     values: Singles  # row × residual, in standard deviations
-    ordinary: Singles  # some of those rows, with 0 for wild values
+    ordinary: Singles  # some of those rows, with gaps for wild values
     ages: Ints | None
     folds: list[slice]
     terms: Terms
     times: Floats  # the correlation time of each term
     innovations: Ints  # for each residual, the one whose jumps it shares: its feature's given its past, or itself
     units: Floats  # of each residual
+    steps: Floats  # the least that each can take
     run: float  # the target
+    baseline_rows: float
 
     def limits(self) -> Iterator[Limits]:
         """For each window."""
@@ -73,17 +78,19 @@ class HeldOutResiduals:
         channels = Channels(1, zero_gaps(channels.sums.copy(order="F")))
         values = channels.sums
         times = self.times[: values.shape[1]]
-        spreads = np.minimum(_spreads(values), 1)
+        spreads = np.minimum(_spreads(values) / np.sqrt(self.densities), 1)
         seen = self._seen(channels)
         edges = seen.max(axis=0)
         fence = edges + FENCE * edges.sum(axis=0)
-        light = student_tail(spreads, len(values) / times, _per_look(rarity, times))
+        light = student_tail(spreads, len(values) * self.densities / times, _per_look(rarity, times))
+        light = np.maximum(light, (edges + _FURTHER_STEPS * self.steps) * (self.steps > _COARSE_STEP))
         expected = np.maximum(heavy_tails(values, single_rarity), light)
         # Where rows resemble their neighbours, few large innovations will have shown in a level, but any may.
         # A wild value is left out of that: it is more likely a glitch, which is gone in the next row.
-        ordinary = np.maximum(heavy_tails(self.ordinary, single_rarity), light)
+        ordinary = np.maximum(heavy_tails(np.nan_to_num(self.ordinary), single_rarity), light)
         jumps = self._shared(np.minimum(ordinary, fence).max(axis=0))
-        return Limits(np.maximum(expected, jumps * (times > 1)), seen, fence, spreads), jumps
+        expected = np.maximum(expected, jumps * (times > 1)) + self._baseline_room[: len(times)]
+        return Limits(expected, seen, fence, spreads), jumps
 
     def _of_window(
         self, channels: Channels, rarity: float, moments: list[Floats], variances: Floats, jumps: Floats
@@ -105,8 +112,21 @@ class HeldOutResiduals:
         # Those estimates know nothing of signals that keep a rhythm, and so stay well short of them.
         stretch = (per_look / np.log(1 + len(channels.sums) / times)) ** _TAIL_POWERS[len(channels.sums) >= self.run]
         expected = np.minimum(expected, seen.max(axis=0) * np.maximum(stretch, 1))
+        expected += self._baseline_room
         expected[0, len(jumps) :] = np.inf  # sizes that are too small are no fault: rounding makes them so
         return Limits(expected, seen, np.inf, spreads)
+
+    @cached_property
+    def densities(self) -> Floats:
+        """For each residual, the share of rows that have one."""
+        return np.asarray(np.maximum(np.sum(~np.isnan(self.values), axis=0), 1) / len(self.values))
+
+    @cached_property
+    def _baseline_room(self) -> Floats:
+        """For each term. A baseline's error stays for its whole recording, so no window averages it away."""
+        room = _BASELINE_DEVIATIONS * np.sqrt(np.minimum(self.times / self.baseline_rows, 1))
+        room[len(self.units) :] /= 2  # sizes feel it less
+        return np.asarray(room)
 
     @cached_property
     def _burst_rows(self) -> Floats:

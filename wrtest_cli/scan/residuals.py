@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wrtest_cli.arrays import Floats, Ints, Singles
+from wrtest_cli.arrays import Flags, Floats, Ints, Singles
 from wrtest_cli.features.gaps import Filler
 
 LEVEL, PAST, OTHERS = range(3)
@@ -69,12 +69,16 @@ class Regressions:
         return Filler(np.zeros(len(self.mean)), np.ones(len(self.mean)), self.precision)
 
 
-def fit_regressions(lagged: Floats) -> Regressions:
-    """By least squares. `lagged` holds levels as lag × row × feature, from lag 0, without gaps."""
+def fit_regressions(lagged: Floats, is_whole: Flags) -> Regressions:
+    """By least squares. `lagged` holds levels as lag × row × feature, from lag 0, with their gaps filled.
+
+    `is_whole` is row × feature: where none was filled. A filled value would pass for a smooth signal.
+    """
     _, rows, features = lagged.shape
     mean = lagged[0].mean(axis=0)
     centred = lagged - mean
-    products = np.array([[np.einsum("rf,rf->f", one, other) for other in centred] for one in centred[1:]])
+    whole = centred * is_whole
+    products = np.array([[np.einsum("rf,rf->f", one, other) for other in whole] for one in whole[1:]])
     products = products.transpose(2, 0, 1)
     ridge = 1e-6 * (products[:, :1, 1:2] + 1) * np.eye(ORDER)
     weights = np.linalg.solve(products[:, :, 1:] + ridge, products[:, :, :1])[:, :, 0]

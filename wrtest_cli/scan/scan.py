@@ -29,6 +29,7 @@ class Scan:
     spreads: Floats  # window × channel
     fence: Floats  # side × feature, standardised: the lowest and the highest
     edges: Floats  # the highest excess of each feature's level in the normal rows
+    densities: Floats  # for each residual, the share of normal rows that had one
     wanders: Flags  # the normal rows were too short to show how far these features go
     footprints: Floats  # fault × line: the excesses of each taught fault's own rows
 

@@ -27,7 +27,7 @@ def with_statistics(columns: Sequence[Column], values: Floats, owners: Ints) -> 
     highest = np.fmax.reduce(values, axis=0)
     numeric = np.array([column.kind == NUMBER for column in columns])
     constant = numeric & ~differs(highest, lowest) & ~_shows_detail(values, lowest, highest) & ~np.isnan(lowest)
-    closed = _closed(columns, values, constant, numeric)
+    closed = _closed(columns, values, constant, numeric, has_faults=bool(owners.any()))
     is_flag = (lowest == 0) & (highest == 1)
     is_flag[is_flag] = ~((values[:, is_flag] > 0) & (values[:, is_flag] < 1)).any(axis=0)
     can_stick = numeric & ~constant & ~is_flag
@@ -79,13 +79,13 @@ def _shows_detail(values: Floats, lowest: Floats, highest: Floats) -> Flags:
     return detailed
 
 
-def _closed(columns: Sequence[Column], values: Floats, constant: Flags, numeric: Flags) -> Flags:
+def _closed(columns: Sequence[Column], values: Floats, constant: Flags, numeric: Flags, has_faults: bool) -> Flags:
     """Constants and categories whose every level is common, unless such columns do spring surprises in this table.
 
     Good and Turing's estimate of how often they do is the share of rows that were a surprise to all the others.
     """
     rows = len(values)
-    closed = constant & (rows >= _LEAST_ROWS_FOR_EACH_LEVEL)
+    closed = constant & (rows >= _LEAST_ROWS_FOR_EACH_LEVEL or not has_faults)  # then nothing else would watch it
     usual = np.median(values[:3], axis=0)
     steady = numeric & (differs(values[:_LEAST_ROWS_FOR_EACH_LEVEL], usual).sum(axis=0) <= 1)
     surprises = int(np.sum(differs(values[:, steady], usual[steady]).sum(axis=0) == 1))

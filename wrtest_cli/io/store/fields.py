@@ -119,7 +119,8 @@ _KINDS: dict[str, Record[Any]] = {
     "profile": record(Profile, "filler varies centres weights"),
     "signature": record(Signature, "read write lowest highest"),
     "scan": record(
-        Scan, "run scales regressions usual_unlikeness units terms limits spreads fence edges wanders footprints"
+        Scan,
+        "run scales regressions usual_unlikeness units terms limits spreads fence edges densities wanders footprints",
     ),
     "scales": record(Scales, "centre gain modes"),
     "regressions": record(Regressions, "mean autoregression precision reach"),

@@ -8,16 +8,15 @@ import numpy as np
 from wrtest_cli.arrays import Flags, Floats, Ints, Singles
 from wrtest_cli.monitoring.charts.bars import SETTLING_ROWS, Bars, Claims, next_review
 from wrtest_cli.monitoring.charts.clearing import Hearing, lapse_of, opening_testimonies, rows_outside, set_patience
+from wrtest_cli.monitoring.charts.clues import clues_to
 from wrtest_cli.monitoring.charts.evidence import Evidence
 from wrtest_cli.monitoring.charts.naming import NAMING_ROWS, Contests, Namer, favoured
 from wrtest_cli.monitoring.places import Place
-from wrtest_cli.monitoring.track import UNNAMED, Alarm, Alarms, Clue
+from wrtest_cli.monitoring.track import UNNAMED, Alarm, Alarms
 from wrtest_cli.scan.excess import CALM
 
 _LOOK_AHEAD = 256  # rows after a change, lest many changes each cost a pass over all the rows
 _LOOK_AHEAD_GROWTH = 8
-_CLUES = 3
-_TIE_LEAD = 1.25  # among unrelated features, the two slots of one say the same
 
 
 class Change(NamedTuple):
@@ -194,7 +193,9 @@ class Sweep:
             if not (slots & ~self._policy.claims.held_by([waiting])).any():  # it leaps before it is even told
                 waiting.due = min(waiting.due, position + NAMING_ROWS)
                 return
-        clues = self._clues(row, excess, slots)
+        chunk = self._evidence.rows.chunk
+        values = chunk.values[chunk.order[row], self._policy.feature_columns]
+        clues = clues_to(slots, self._policy.claims.closed_by(self._alarms.standing), excess, values)
         slots[: layout.features] |= slots[layout.features : -1]  # what breaks a tie may yet leave its own range
         alarm = Alarm(UNNAMED, self._onset(row), np.flatnonzero(slots).tolist(), clues)
         alarm.due = position + self._policy.namer.rows_to_wait(
@@ -211,19 +212,6 @@ class Sweep:
         if began and not self._alarms.standing and began.position > self._alarms.cleared:
             return began
         return self._evidence.rows.places(np.array([row]))[0]
-
-    def _clues(self, row: int, excess: Singles, news: Flags) -> list[Clue]:
-        """The features that are most to blame, apart from those of other alarms. None if only the guard spoke."""
-        layout, chunk = self._layout, self._evidence.rows.chunk
-        if not news[:-1].any():
-            return []
-        is_open = news | ~self._policy.claims.closed_by(self._alarms.standing)
-        by_slot = layout.by_pace(excess).max(axis=0).astype(float) * is_open
-        blame = layout.blame(by_slot)
-        is_tie = by_slot[layout.features : -1] > _TIE_LEAD * by_slot[: layout.features]
-        values = chunk.values[chunk.order[row], self._policy.feature_columns]
-        strongest = np.argsort(-blame, kind="stable")[:_CLUES].tolist()
-        return [Clue(at, float(blame[at]), float(values[at]), bool(is_tie[at])) for at in strongest]
 
     def _raise_taught(self, row: int, fault: int, excess: Singles) -> None:
         """The first takes the name that the pairwise scores favour."""
