@@ -310,12 +310,13 @@ def with_gaps(rng, count):
     ("draw", "options"),
     [
         (with_gaps, {}),
+        (lambda rng, count: SOURCES["independent"](rng, count) + 0.4 * SOURCES["wandering"](rng, count), {}),
         (lambda rng, count: rng.poisson(0.1, (count, len(NAMES))), {}),
         (lambda rng, count: rng.binomial(1, 0.3, (count, len(NAMES))), {}),
         (SOURCES["independent"], {"baseline": 20}),
         (SOURCES["correlated"], {"baseline": 50}),
     ],
-    ids=["gaps", "counts", "flags", "a short baseline", "a correlated baseline"],
+    ids=["gaps", "a drift under noise", "counts", "flags", "a short baseline", "a correlated baseline"],
 )
 def test_the_false_alarm_target_holds_for_awkward_columns(draw, options):
     assert false_alarms(draw, **options) < 1

@@ -16,6 +16,7 @@ SUDDEN, QUICK, SLOW = range(3)
 PACE_ROWS = (4, 16, 64)  # the longest window of each
 PACES = len(PACE_ROWS)
 CALM = 0.65  # normal rows pass this about once in a few hundred
+OUTSIDE = 1.5  # times the normal rows' edge. A feature that wanders has wide limits, but out there it has moved
 FAR = 1e6  # a level beyond its fence counts this many times, so that getting there is a leap however slow the way
 _FAILED_SENSOR = 2.0  # the excess of a stuck sensor, or of a level that should not exist: a plain fault
 _INNOCENCE = 0.25  # a broken tie shows in all its features. Their own excess, plus this, says which one moved

@@ -10,7 +10,7 @@ from wrtest_cli.arrays import Floats, Singles, evenly_spaced, observed_mean
 from wrtest_cli.scan.channels import WINDOWS, Terms, tame
 from wrtest_cli.scan.excess import Layout
 from wrtest_cli.scan.glitches import without_glitches, without_wild
-from wrtest_cli.scan.limits import FENCE, HeldOutResiduals, Limits, correlation_times
+from wrtest_cli.scan.limits import FENCE, HeldOutResiduals, Limits, correlation_times, drift_times
 from wrtest_cli.scan.readings import Readings
 from wrtest_cli.scan.residuals import KINDS, ORDER, PAST, Regressions, fit_regressions
 from wrtest_cli.scan.scales import fit_scales, held_through_gaps, spreads_of
@@ -50,7 +50,8 @@ def fit_scan(normal: Readings, run: float, baseline_rows: float = np.inf) -> tup
     ordinary = (some / units).astype(np.float32)
     terms = _fit_terms(residuals, ordinary)
     innovations = np.append(np.tile(PAST * count + np.arange(count), KINDS), KINDS * count)
-    times = correlation_times(terms.of(residuals))
+    series = terms.of(residuals)
+    times = correlation_times(series)
     held = HeldOutResiduals(
         values=residuals,
         ordinary=ordinary,
@@ -58,6 +59,7 @@ def fit_scan(normal: Readings, run: float, baseline_rows: float = np.inf) -> tup
         folds=folds,
         terms=terms,
         times=times,
+        drift_times=np.maximum(times, drift_times(series)),
         innovations=innovations,
         units=units,
         steps=_steps(standard, units),

@@ -26,6 +26,7 @@ _COARSE_STEP = 0.5  # standard deviations. Counts so coarse tie at their largest
 _FURTHER_STEPS = 1.5
 _BASELINE_DEVIATIONS = 3.0
 _TIMED_ROWS = 20_000
+_BLOCK_ROWS = 16
 _TILTED_ROWS = 3000
 
 
@@ -52,6 +53,7 @@ class HeldOutResiduals:
     folds: list[slice]
     terms: Terms
     times: Floats  # the correlation time of each term
+    drift_times: Floats  # the same, but longer where a faint drift lies under noise
     innovations: Ints  # for each residual, the one whose jumps it shares: its feature's given its past, or itself
     units: Floats  # of each residual
     steps: Floats  # the least that each can take
@@ -100,17 +102,21 @@ class HeldOutResiduals:
         filled = np.minimum(1 + (np.arange(len(channels.sums)) if self.ages is None else self.ages), window).mean()
         spreads = _spreads(channels.sums) / np.sqrt(window * filled)
         independent_terms = np.maximum(variances / np.maximum(spreads**2, 1e-12), 1)
-        times = self.times * np.minimum(independent_terms, window)
+        times = self.drift_times * np.minimum(independent_terms, window)
         per_look = _per_look(rarity, times)
         independent_terms = np.maximum(independent_terms / self._burst_rows, 1)
+        stretches = len(channels.sums) / times
+        centre_doubt = np.sqrt(1 + 2 / np.maximum(stretches - 1, 1))  # the centre came from the same few stretches
         expected = np.maximum(
             [chernoff_tail(own, independent_terms, per_look) for own in moments],
-            student_tail(spreads * _side_shares(channels.sums), len(channels.sums) / times, per_look),
+            student_tail(spreads * centre_doubt * _side_shares(channels.sums), stretches, per_look),
         )
         expected = np.maximum(expected, self._trace(jumps, window) + _ROOM_FOR_NOISE * spreads)
+        drift_shares = np.maximum(1 - variances / window / np.maximum(spreads**2, 1e-12), 0) * (self.drift_times > 1)
+        expected[:, len(jumps) :] += _growth_in_size(expected.max(axis=0) ** 2 * drift_shares)[self.terms.sized]
         seen = self._seen(channels)
         # Those estimates know nothing of signals that keep a rhythm, and so stay well short of them.
-        stretch = (per_look / np.log(1 + len(channels.sums) / times)) ** _TAIL_POWERS[len(channels.sums) >= self.run]
+        stretch = (per_look / np.log(1 + stretches)) ** _TAIL_POWERS[len(channels.sums) >= self.run]
         expected = np.minimum(expected, seen.max(axis=0) * np.maximum(stretch, 1))
         expected += self._baseline_room
         expected[0, len(jumps) :] = np.inf  # sizes that are too small are no fault: rounding makes them so
@@ -157,9 +163,26 @@ class HeldOutResiduals:
         return np.asarray(np.maximum(seen, _LEAST_SEEN / np.sqrt(window)))
 
 
-def correlation_times(terms: Singles) -> Floats:
+def correlation_times(terms: Singles | Floats) -> Floats:
     """Rounded, since the last digits of a Fourier transform depend on the CPU."""
     return np.array([correlation_time(series.astype(float)) for series in terms[:_TIMED_ROWS].T]).round(3)
+
+
+def drift_times(terms: Singles) -> Floats:
+    """Correlation times again, from the means of blocks: noise hides a faint drift from neighbouring rows."""
+    blocks = min(len(terms), _TIMED_ROWS) // _BLOCK_ROWS
+    if not blocks:
+        return np.ones(terms.shape[1])
+    rows = terms[: blocks * _BLOCK_ROWS].astype(float)
+    means = rows.reshape(blocks, _BLOCK_ROWS, -1).mean(axis=1)
+    of_blocks = correlation_times(means)
+    inflation = _BLOCK_ROWS * means.var(axis=0) / np.maximum(rows.var(axis=0), 1e-12)
+    return np.where(of_blocks > 1, of_blocks * inflation, 1).round(3)
+
+
+def _growth_in_size(squared_drifts: Floats) -> Floats:
+    """A residual whose mean drifts so far also grows in size, which the normal rows seldom last long enough to show."""
+    return np.asarray(np.sqrt(2 / np.pi) * (np.sqrt(1 + squared_drifts) - 1))
 
 
 def _per_look(rarity: float, times: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from wrtest_cli.arrays import Flags, Floats, Ints, Singles
 from wrtest_cli.scan.channels import WINDOWS, Terms
-from wrtest_cli.scan.excess import CALM, FAR, PACE_ROWS, SLOW, Layout
+from wrtest_cli.scan.excess import CALM, FAR, OUTSIDE, PACE_ROWS, SLOW, Layout
 from wrtest_cli.scan.readings import Readings
 from wrtest_cli.scan.residuals import KINDS, ORDER, OTHERS, Regressions
 from wrtest_cli.scan.scales import LARGEST, Scales
@@ -72,7 +72,9 @@ class Scan:
         moved = by_pace.max(axis=0).T > CALM
         # A fault that is faint to the scan still owns the feature that it moves most, lest that saturate unheard.
         own = by_pace[SLOW, : self.layout.features].T
-        moved[:, : self.layout.features] |= own >= np.maximum(own.max(axis=1, keepdims=True), CALM / 2)
+        levels = self.layout.levels(self.footprints.T).T
+        has_moved = (own >= CALM / 2) | (levels > OUTSIDE * self.edges)
+        moved[:, : self.layout.features] |= has_moved & (own == own.max(axis=1, keepdims=True))
         return np.asarray(moved)
 
     @cached_property

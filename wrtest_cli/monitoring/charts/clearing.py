@@ -10,7 +10,7 @@ from wrtest_cli.arrays import Flags, Floats, Ints, Singles
 from wrtest_cli.monitoring.charts.evidence import Evidence
 from wrtest_cli.monitoring.charts.witness import Standard, Witness
 from wrtest_cli.monitoring.track import Alarm, Lapse, Testimony
-from wrtest_cli.scan.excess import CALM, PACE_ROWS, QUICK, SLOW, SUDDEN
+from wrtest_cli.scan.excess import CALM, OUTSIDE, PACE_ROWS, QUICK, SLOW, SUDDEN
 
 _LEAST_LASTING_ROWS = 6  # fewer are a spike
 _STANDARDS = (
@@ -20,7 +20,6 @@ _STANDARDS = (
 )
 _AT_THRESHOLD, _IN_DOUBT = 1.5, 0.8  # a statistic, as an excess
 _SURE = 2.0  # a fault that began faintly has become plain, and earlier doubts are forgotten
-_OUTSIDE = 1.5  # times the normal rows' edge. A feature that wanders has wide limits, but out there it is not back
 
 _CALM_ROWS = 8
 _HOLD_ROWS = 100  # of quiet, to clear a faint alarm
@@ -49,7 +48,7 @@ class Hearing:
             levels = levels[~is_gap]
         by_pace = evidence.by_pace[:, :, at]
         paces = by_pace[:, alarm.slots].max(axis=1)
-        away = levels * (CALM / _OUTSIDE)
+        away = levels * (CALM / OUTSIDE)
         sudden = np.maximum(paces[SUDDEN], away)
         self._quick = quick = np.maximum(sudden, paces[QUICK])
         is_sure = np.maximum(paces[QUICK], away) >= _SURE
@@ -131,7 +130,7 @@ def opening_testimonies(by_pace: Floats) -> list[Testimony]:
 
 def rows_outside(levels: Singles, edges: Floats) -> int:
     """Of these features' levels, as feature × row: the rows in which any lies well outside the normal rows."""
-    return int(np.count_nonzero((levels > _OUTSIDE * edges[:, None]).any(axis=0)))
+    return int(np.count_nonzero((levels > OUTSIDE * edges[:, None]).any(axis=0)))
 
 
 def set_patience(alarm: Alarm, lapse: Lapse | None, position: int, quiet_rows: float, feature_memory: int) -> None:
