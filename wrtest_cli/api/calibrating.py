@@ -93,7 +93,7 @@ def calibrate_in_full(model: FittedModel, normal: Tables | None, arguments: Argu
                 table.rows.check_oldest_first(model.schema.time_format)
             if clock and isinstance(target.arl, str):  # these rows come at the pace of the log
                 clock = replace(clock, row_seconds=tables[0].rows.row_seconds(clock.format) or clock.row_seconds)
-            scoring = replace(model, scan=None) if model.detector.guard else model  # only its scores are needed
+            scoring = model.for_scores_alone()
             intake = Intake.of(scoring, target.rule(model.rule.novel, clock))
             null = fresh_null_scores(scoring, through_tracks(tables, intake))
         model, calibration = calibrated(model, null, target, clock, seed)

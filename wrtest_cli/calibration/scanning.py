@@ -103,9 +103,10 @@ def _baselines(model: FittedModel, hypothesis: Hypothesis, recordings: Ints) -> 
         return None
     ball = hypothesis.ball
     behind = model.features.steps[-1].baselines_behind(ball.features)
+    owners = hypothesis.recordings[ball.rows]
     baselines = []
     for recording in recordings.tolist():
-        if len(shown := behind[hypothesis.recordings[ball.rows] == recording]):
+        if len(shown := behind[owners == recording]):
             baselines.append(np.median(shown, axis=0))  # a filled gap misleads
         else:  # its next rows are the nearest thing
             rows = hypothesis.values[hypothesis.recordings == recording]

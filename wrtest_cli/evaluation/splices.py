@@ -1,7 +1,7 @@
 """The paper's experiment: null-then-changed sequences, watched by a CUSUM and by Hotelling's T² chart."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -76,7 +76,7 @@ def run_experiment(
     model: FittedModel, samples: Sequence[Floats], baseline: Floats | None, count: int, window: int, seed: int
 ) -> Experiment:
     """`samples` holds the values of the null and of each fault. The sequences take the faults in turn."""
-    model = replace(model, scan=None) if model.detector.guard else model  # this CUSUM adds up the scores alone
+    model = model.for_scores_alone()
     lead = model.memory
     faults = [rows for rows in samples[1:] if len(rows)]
     for number, (name, rows) in enumerate(zip(model.decisions, samples, strict=False)):

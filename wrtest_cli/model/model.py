@@ -1,6 +1,6 @@
 """Everything that `fit` learns, and the rule that `detect` applies."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -135,6 +135,10 @@ class FittedModel:
     def _scorer(self) -> Scorer:
         rounding = rounding_of(self.features.encoding, self.hypotheses[0].values)
         return Scorer(self.schema, self.features, rounding, self.detector, self.scan, self.rule)
+
+    def for_scores_alone(self) -> FittedModel:
+        """Without its scan, unless the scores come from that."""
+        return replace(self, scan=None) if self.detector.guard else self
 
     def place(self, hypothesis: int, point: int) -> str:
         """Of a point of a ball, as file:row."""

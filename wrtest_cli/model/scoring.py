@@ -58,7 +58,8 @@ class Scorer:
         chosen = places if is_scored.all() else np.arange(len(around))[places][is_scored]
         values, own = around.values[chosen], features[chosen]
         stuck = None if stuck is None else stuck[is_scored]
-        surprising = np.asarray(self.schema.surprises(values)[1].any(axis=1))
+        closed_columns, surprises = self.schema.surprises(values)
+        surprising = np.asarray(surprises.any(axis=1))
 
         if self.scan is None:
             judged = self.detector.judge(trusted[chosen], None if errors is None else errors[chosen])
@@ -66,7 +67,8 @@ class Scorer:
         else:
             judged, excess = self._scanned(self.scan, around, trusted, scorable, errors)
             judged, excess = judged.take(chosen), excess[:, chosen]
-            self._mark_failed_sensors(self.scan, excess, values, stuck)
+            unseen = surprises & (values[:, closed_columns] == UNSEEN)
+            self._mark_failed_sensors(self.scan, excess, stuck, closed_columns, unseen)
             if self.detector.guard is None:
                 judged = without_faults(self.scan.layout.highest(excess))
                 surprising |= (self.scan.layout.levels(excess) >= FAR).any(axis=0)  # whatever the threshold
@@ -82,12 +84,16 @@ class Scorer:
         if errors is None or memory < _ROUND_RUN:
             return features
         ages = window.ages_if_several
-        in_runs = widened((errors > 0).astype(np.int64), 1, _ROUND_RUN, ages) == _ROUND_RUN
+        in_runs = widened((errors > 0).astype(np.int8), 1, _ROUND_RUN, ages) == _ROUND_RUN
         if not in_runs.any():
             return features
-        in_spans = widened(in_runs.astype(np.int64), 1, memory + 2 - _ROUND_RUN, ages) > 0
+        in_spans = widened(in_runs, 1, memory + 2 - _ROUND_RUN, ages)  # a sum of flags says whether any is set
+        rows = np.flatnonzero(in_spans.any(axis=1))
         encoded = np.searchsorted(self.features.encoding.catalogue.columns, catalogue.columns)
-        return np.where(in_spans[:, encoded] & np.array(list(map(bool, catalogue.aspects))), np.nan, features)
+        is_of_span = np.array(list(map(bool, catalogue.aspects)))
+        trusted = features.copy(order="K")
+        trusted[rows] = np.where(in_spans[rows][:, encoded] & is_of_span, np.nan, features[rows])
+        return trusted
 
     def _scanned(
         self, scan: Scan, window: Window, features: Floats, scorable: Flags, errors: Floats | None
@@ -98,13 +104,13 @@ class Scorer:
         readings = Readings(self.features.own_values(features), window.ages_if_several, unlikeness, errors)
         return judged, scan.excess(readings)
 
-    def _mark_failed_sensors(self, scan: Scan, excess: Singles, values: Floats, stuck: Flags | None) -> None:
-        """Those that are stuck, or show a level that should not exist. The features hold a gap for both."""
-        columns, surprising = self.schema.surprises(values)
-        unseen = surprising & (values[:, columns] == UNSEEN)
+    def _mark_failed_sensors(
+        self, scan: Scan, excess: Singles, stuck: Flags | None, columns: Ints, unseen: Flags
+    ) -> None:
+        """Those that are stuck, or show an `unseen` level in one of `columns`. The features hold a gap for both."""
         if stuck is None and not unseen.any():
             return
-        failed = np.zeros(values.shape, bool) if stuck is None else stuck.copy()
+        failed = np.zeros((len(unseen), len(self.schema.columns)), bool) if stuck is None else stuck.copy()
         failed[:, columns] |= unseen
         scan.layout.mark_failed(excess, failed[:, self.features.encoding.catalogue.columns])
 

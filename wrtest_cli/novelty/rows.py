@@ -85,7 +85,10 @@ def fit_row_guard(samples: Sequence[Floats], scope: Ints, fallback_spreads: Floa
     def some(rows: Floats) -> Floats:
         return profile.standardise(rows[evenly_spaced(len(rows), most)][:, scope])
 
-    signatures = tuple(_signature(some(rows), some(samples[0]), profile.filler.precision) for rows in samples[1:])
+    signatures: tuple[Signature, ...] = ()
+    if faults := samples[1:]:
+        normal = some(samples[0])
+        signatures = tuple(_signature(some(rows), normal, profile.filler.precision) for rows in faults)
     return RowGuard(scope, profile, signatures, np.ones(len(samples)), np.inf)
 
 

@@ -10,11 +10,12 @@ from wrtest_cli.arrays import Floats, Singles, evenly_spaced, observed_mean
 from wrtest_cli.scan.channels import WINDOWS, Terms, tame
 from wrtest_cli.scan.excess import Layout
 from wrtest_cli.scan.glitches import without_glitches, without_wild
-from wrtest_cli.scan.limits import FENCE, HeldOutResiduals, Limits, correlation_times, drift_times
+from wrtest_cli.scan.limits import FENCE, HeldOutResiduals, Limits
 from wrtest_cli.scan.readings import Readings
 from wrtest_cli.scan.residuals import KINDS, ORDER, PAST, Regressions, fit_regressions
 from wrtest_cli.scan.scales import fit_scales, held_through_gaps, spreads_of
 from wrtest_cli.scan.scan import MEMORY, Scan, excess_of, unscaled_residuals
+from wrtest_cli.scan.times import correlation_times, drift_times
 
 _FOLDS = 5
 _LARGEST_VALUE = 1e290  # so that no sum overflows

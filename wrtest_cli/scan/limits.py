@@ -9,7 +9,6 @@ import numpy as np
 from wrtest_cli.arrays import Floats, Ints, Singles, evenly_spaced
 from wrtest_cli.scan.channels import WINDOWS, Channels, Terms, tame, zero_gaps
 from wrtest_cli.scan.tails import chernoff_tail, heavy_tails, log_moments, student_tail
-from wrtest_cli.stats.dependence import correlation_time
 
 FENCE = 2.75  # ranges beyond the range. Short of the promised three, so that noise does not hide a column there
 _CAUTION = 4.0  # the limits are estimates, and the lowest of them give most of the false alarms
@@ -25,8 +24,6 @@ _SIDE_MARGIN = 1.1  # by so much, the sides of a symmetric channel differ by cha
 _COARSE_STEP = 0.5  # standard deviations. Counts so coarse tie at their largest values, which hides their tail
 _FURTHER_STEPS = 1.5
 _BASELINE_DEVIATIONS = 3.0
-_TIMED_ROWS = 20_000
-_BLOCK_ROWS = 16
 _TILTED_ROWS = 3000
 
 
@@ -161,23 +158,6 @@ class HeldOutResiduals:
         window, sums = channels
         seen = np.array([[-sums[fold].min(axis=0), sums[fold].max(axis=0)] for fold in self.folds], float) / window
         return np.asarray(np.maximum(seen, _LEAST_SEEN / np.sqrt(window)))
-
-
-def correlation_times(terms: Singles | Floats) -> Floats:
-    """Rounded, since the last digits of a Fourier transform depend on the CPU."""
-    return np.array([correlation_time(series.astype(float)) for series in terms[:_TIMED_ROWS].T]).round(3)
-
-
-def drift_times(terms: Singles) -> Floats:
-    """Correlation times again, from the means of blocks: noise hides a faint drift from neighbouring rows."""
-    blocks = min(len(terms), _TIMED_ROWS) // _BLOCK_ROWS
-    if not blocks:
-        return np.ones(terms.shape[1])
-    rows = terms[: blocks * _BLOCK_ROWS].astype(float)
-    means = rows.reshape(blocks, _BLOCK_ROWS, -1).mean(axis=1)
-    of_blocks = correlation_times(means)
-    inflation = _BLOCK_ROWS * means.var(axis=0) / np.maximum(rows.var(axis=0), 1e-12)
-    return np.where(of_blocks > 1, of_blocks * inflation, 1).round(3)
 
 
 def _growth_in_size(squared_drifts: Floats) -> Floats:

@@ -12,9 +12,9 @@ import numpy as np
 from wrtest_cli.arrays import Flags, Floats, Singles
 from wrtest_cli.model.model import FittedModel
 from wrtest_cli.monitoring.track import Alarm, Alarms
-from wrtest_cli.scan.excess import FAR, PACE_ROWS, SLOW, Layout
+from wrtest_cli.scan.excess import FAR, PACE_ROWS, QUICK, SLOW, Layout
 
-SETTLING_ROWS = PACE_ROWS[SLOW - 1]  # the shorter windows have then filled
+SETTLING_ROWS = PACE_ROWS[QUICK]  # the shorter windows have then filled
 _SLOW_SETTLING_ROWS = SETTLING_ROWS + PACE_ROWS[SLOW]
 _REVIEW_GROWTH = 4
 _LONGEST_PERIOD = 5120  # between reviews
