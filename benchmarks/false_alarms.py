@@ -97,6 +97,7 @@ def _wandering_under_noise(rng, count):
 SCAN_SOURCES = SOURCES | {
     "AR(1), ρ = 0.99": autoregressive(0.99),
     "AR(1), ρ = 0.9, with t innovations": lambda rng, count: lfilter([1], [1, -0.9], rng.standard_t(3, (count, 3)), 0),
+    "very heavy-tailed (t, 2 df)": lambda rng, count: rng.standard_t(2, (count, 3)),
     "lognormal": lambda rng, count: rng.lognormal(size=(count, 3)),
     "counts": lambda rng, count: rng.poisson(0.3, (count, 3)).astype(float),
     "a slow drift under noise": _wandering_under_noise,
